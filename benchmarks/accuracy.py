@@ -19,8 +19,8 @@ from benchmarks.tasks import Task, encode, further_tasks, shared_task
 from ml.arrays import Floats, Ints
 from ml.learning.learn import learn
 from ml.learning.pool import Pool
+from ml.learning.querying import query
 from ml.learning.space import Space
-from ml.learning.strategies import query
 
 SEEDS, BUDGET, BATCH = 3, 100, 10
 COLUMNS = ["All labels", "Peer, all", "100 chosen", "Peer, 100", "100 at random", "Confidence / right"]

@@ -4,6 +4,7 @@ from rest_framework.routers import SimpleRouter
 
 from annotation.api import (
     annotations,
+    audits,
     edits,
     exports,
     imports,
@@ -13,6 +14,7 @@ from annotation.api import (
     queue,
     recordings,
     review,
+    simulations,
     tiers,
     timeline,
 )
@@ -39,6 +41,8 @@ project.register("progress", progress.Progress, "progress")
 project.register("import", imports.Imports, "import")
 project.register("export", exports.Export, "export")
 project.register("releases", exports.Releases, "releases")
+for prefix, view in audits.ROUTES + simulations.ROUTES:
+    project.register(prefix, view, prefix)
 
 app_name = "api"
 urlpatterns = [

@@ -1,3 +1,4 @@
+from annotation.models import audits, simulations  # noqa: F401
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
 from annotation.models.jobs import Job
 from annotation.models.projects import Label, Project, Recording, Tier

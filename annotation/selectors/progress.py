@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Case, Count, F, Sum, When, prefetch_related_objects
+from django.db.models import Count, F, prefetch_related_objects
 
 from annotation.models import Annotation, Fit, Job, Label, Lease, Project, Skip, Tier
 from annotation.selectors.rounds import current_fits
-
-LISTED_JOBS = 50
 
 
 @dataclass(frozen=True)
@@ -44,33 +42,6 @@ class TierProgress:
 
 
 @dataclass(frozen=True)
-class Activity:
-    """The jobs of a project since its list was last cleared."""
-
-    files: int
-    finished: int
-    progress: float
-    running: list[Job]
-    training: bool
-    #: Failures, and files that were added with a remark.
-    remarks: list[Job]
-    more_remarks: int
-    skipped: int
-
-    @property
-    def adding(self) -> bool:
-        return self.finished < self.files
-
-    @property
-    def failed(self) -> bool:
-        return any(job.state == Job.State.FAILED for job in self.remarks)
-
-    @property
-    def busy(self) -> bool:
-        return self.adding or self.training
-
-
-@dataclass(frozen=True)
 class Standing:
     """What the label page says around the segment."""
 
@@ -94,7 +65,7 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID) 
         round=project.round.number if project.round else 0,
         pending=project.pending,
         batch_size=project.batch_size,
-        adding=bool(kinds - {Job.Kind.ROUND}),
+        adding=bool(kinds & {Job.Kind.INGEST, Job.Kind.DEMO}),
         training=Job.Kind.ROUND in kinds,
         failure=failed.message if failed else "",
         skipped=Skip.objects.filter(tier__in=tiers, user=user).values(*place).distinct().count(),
@@ -131,25 +102,6 @@ def curve(tier: Tier) -> list[Fit]:
     return [
         fit for fit, after in zip(fits, [*fits[1:], None], strict=False) if not after or after.examples != fit.examples
     ]
-
-
-def activity(project: Project) -> Activity:
-    files = project.jobs.exclude(kind=Job.Kind.ROUND)
-    states = Counter(dict(files.order_by().values_list("state").annotate(Count("pk"))))
-    total, running = states.total(), files.filter(state=Job.State.RUNNING)
-    finished = total - states[Job.State.WAITING] - states[Job.State.RUNNING]
-    under_way = running.aggregate(sum=Sum("progress", default=0))["sum"]
-    remarks = project.jobs.exclude(state__in=Job.UNFINISHED).exclude(message="")
-    return Activity(
-        files=total,
-        finished=finished,
-        progress=(finished + under_way) / total if total else 1,
-        running=list(running),
-        training=project.jobs.filter(kind=Job.Kind.ROUND, state__in=Job.UNFINISHED).exists(),
-        remarks=list(remarks.order_by(Case(When(state=Job.State.FAILED, then=0), default=1), "pk")[:LISTED_JOBS]),
-        more_remarks=max(0, remarks.count() - LISTED_JOBS),
-        skipped=states[Job.State.SKIPPED],
-    )
 
 
 def _advice(tier: Tier, classes: Sequence[ClassCount], fit: Fit | None) -> str:

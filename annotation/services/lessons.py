@@ -18,7 +18,7 @@ from ml.learning.coverage import MARK, touched
 from ml.learning.disputes import VERDICT, verdicts
 from ml.learning.learn import learn
 from ml.learning.pool import Part
-from ml.learning.strategies import query
+from ml.learning.querying import query
 
 #: Long enough to serve several people until the next round is ready.
 QUEUE_LENGTH = 100

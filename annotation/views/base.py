@@ -16,6 +16,8 @@ from ml.time import Span
 
 Context = dict[str, Any]
 PAGES = ("overview", "label", "review", "map", "recordings", "progress", "import", "export", "settings")
+#: Pages that have no entry of their own in the navigation, and the entry that each comes under.
+UNDER = {"audit": "progress", "simulate": "progress"}
 
 
 def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
@@ -27,6 +29,7 @@ def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
     def page(request: HttpRequest, name: str, **url: Any) -> HttpResponse:
         project = get_object_or_404(with_totals(visible_to(request.user)), name=name)
         context = {"project": project, "page": page_name, "pages": PAGES, "longest_name": LONGEST_NAME}
+        context["section"] = UNDER.get(page_name, page_name)
         return render(request, f"project/{page_name}.html", context | view(request, project, **url))
 
     return page

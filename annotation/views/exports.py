@@ -4,8 +4,9 @@ from django.http import HttpRequest
 
 from annotation.formats import NAMES, format_named
 from annotation.models import Project
+from annotation.selectors.activity import activity
 from annotation.selectors.exports.options import annotators_of, speakers_of
-from annotation.selectors.progress import activity, tier_progress
+from annotation.selectors.progress import tier_progress
 from annotation.views.base import Context, project_page
 
 HINTS = {

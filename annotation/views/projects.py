@@ -9,7 +9,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from annotation.api.progress import PointSerializer
 from annotation.limits import LONGEST_NAME
 from annotation.models import Label, Project, Tier
-from annotation.selectors.progress import activity, curve, tier_progress
+from annotation.selectors.activity import activity
+from annotation.selectors.progress import curve, tier_progress
 from annotation.selectors.projects import category_tiers, visible_to, voice_label, with_totals
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
 from annotation.views.base import Context, project_page

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from annotation.api.timeline import LaneSerializer
 from annotation.models import Label, Project, Recording, Tier
 from annotation.selectors import audio
-from annotation.selectors.progress import activity
+from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
 from annotation.selectors.timeline import lanes
 from annotation.views.base import Context, project_page, span_in
@@ -61,6 +61,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
     before, after = neighbours(recording)
     return {
         "page": "recordings",
+        "section": "recordings",
         "project_id": f".{project.pk}",
         "recording": recording,
         "before": before,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.arrays import Floats, Ints, Records
+from ml.learning.pool import Pool
 from ml.learning.svm import Classifier
 
 #: For each row of the pool: the likeliest label, its probability, and the runner-up. 0 is no label.
@@ -20,13 +21,19 @@ class Belief:
     The pool is scored once a round, and the suggestions and every strategy share those scores.
     """
 
-    segments: Records
-    #: (examples, PLACE_DIMS) where the labelled examples lie.
+    pool: Pool
+    #: (examples, PLACE_DIMS) where the labelled examples lie: first the pool's in order, then those from outside it.
     known: Floats
+    #: (examples,) their labels.
+    targets: Ints
     #: None until two classes are labelled.
     classifier: Classifier | None
     #: (segments, classes)
     scores: Floats
+
+    @property
+    def segments(self) -> Records:
+        return self.pool.segments
 
     def decision_function(self, rows: Ints) -> Floats:
         return self.scores[rows]

@@ -25,7 +25,7 @@ def learn(
     if extra:
         known, targets = np.vstack([known, extra[0].segments["place"]]), np.concatenate([targets, extra[1]])
     if len(np.unique(targets)) < 2:
-        return Belief(pool.segments, known, None, np.zeros((len(pool), 0), np.float32)), None
+        return Belief(pool, known, targets, None, np.zeros((len(pool), 0), np.float32)), None
 
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
     classifier, held_out = train(vectors, targets)
@@ -35,4 +35,4 @@ def learn(
         classes = classifier.classes.tolist()
         out = np.array([[c not in allowed.get(r, [c]) for c in classes] for r in recordings.tolist()])
         scores[out[index]] = RULED_OUT
-    return Belief(pool.segments, known, classifier, scores), held_out
+    return Belief(pool, known, targets, classifier, scores), held_out

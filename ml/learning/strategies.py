@@ -11,7 +11,6 @@ from modAL.models import ActiveLearner
 from scipy.stats import gmean, rankdata
 
 from ml.arrays import Floats, Ints
-from ml.errors import EarmarkError
 from ml.learning.belief import Belief
 from ml.learning.spread import is_copy, spread
 
@@ -27,7 +26,6 @@ COLD_WIDTH = 300
 AUDIENCE = 1000
 #: Coverage is quadratic, so it picks this many at most. The rest of a longer list follows by rank.
 MOST_SPREAD = 500
-LARGEST_BATCH = 50
 
 
 def borda(scores: Sequence[Floats], weights: Sequence[float]) -> Floats:
@@ -76,23 +74,6 @@ def outliers(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) -
 
 def random(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) -> Choice:
     return _lowest(np.zeros(len(rows)), n_instances)
-
-
-STRATEGIES: dict[str, Strategy] = {strategy.__name__: strategy for strategy in (default, margin, outliers, random)}
-
-
-def query(
-    belief: Belief, rows: Ints, n: int, *, batch: int, rng: np.random.Generator, strategy: str = "default"
-) -> Ints:
-    """Up to `n` of `rows`, first to ask first. `batch` is how many will be labelled before the next round."""
-    if strategy not in STRATEGIES:
-        raise EarmarkError(f'There is no strategy "{strategy}". Choose from {", ".join(STRATEGIES)}.')
-    if not len(rows):
-        return rows
-    # modAL's own fitting fails on current scikit-learn, so its learner gets a fitted estimator and only queries.
-    learner = ActiveLearner(belief, STRATEGIES[strategy])
-    chosen: Ints = learner.query(rng.permutation(rows), min(n, len(rows)), min(batch, LARGEST_BATCH))[1]
-    return chosen
 
 
 def _usualness(belief: Belief, rows: Ints) -> list[Floats]:

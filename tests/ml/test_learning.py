@@ -11,9 +11,10 @@ from ml.learning.geometry import squared_distances, unit_length
 from ml.learning.learn import learn
 from ml.learning.outliers import SVDD_SHARES, Gmm, Svdd
 from ml.learning.pool import Pool
+from ml.learning.querying import STRATEGIES, query
 from ml.learning.space import Space
 from ml.learning.spread import spread
-from ml.learning.strategies import STRATEGIES, borda, query
+from ml.learning.strategies import borda
 
 
 def seeded(seed=0):

@@ -7,7 +7,7 @@ from annotation.management.base import EarmarkCommand
 from annotation.selectors.projects import category_tier_named, project_named
 from annotation.services.lessons import next_to_label
 from ml.errors import EarmarkError
-from ml.learning.strategies import STRATEGIES
+from ml.learning.querying import STRATEGIES
 from ml.time import to_seconds
 
 

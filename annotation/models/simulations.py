@@ -1,0 +1,1 @@
+"""Replays of a project's labelling."""

@@ -1,0 +1,56 @@
+"""What a project's jobs are doing."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Case, Count, Sum, When
+
+from annotation.models import Job, Project
+
+LISTED_JOBS = 50
+
+
+@dataclass(frozen=True)
+class Activity:
+    """The jobs of a project since its list was last cleared."""
+
+    files: int
+    finished: int
+    progress: float
+    running: list[Job]
+    training: bool
+    #: Failures, and files that were added with a remark.
+    remarks: list[Job]
+    more_remarks: int
+    skipped: int
+
+    @property
+    def adding(self) -> bool:
+        return self.finished < self.files
+
+    @property
+    def failed(self) -> bool:
+        return any(job.state == Job.State.FAILED for job in self.remarks)
+
+    @property
+    def busy(self) -> bool:
+        return self.adding or self.training
+
+
+def activity(project: Project) -> Activity:
+    files = project.jobs.exclude(kind=Job.Kind.ROUND)
+    states = Counter(dict(files.order_by().values_list("state").annotate(Count("pk"))))
+    total, running = states.total(), files.filter(state=Job.State.RUNNING)
+    finished = total - states[Job.State.WAITING] - states[Job.State.RUNNING]
+    under_way = running.aggregate(sum=Sum("progress", default=0))["sum"]
+    remarks = project.jobs.exclude(state__in=Job.UNFINISHED).exclude(message="")
+    return Activity(
+        files=total,
+        finished=finished,
+        progress=(finished + under_way) / total if total else 1,
+        running=list(running),
+        training=project.jobs.filter(kind=Job.Kind.ROUND, state__in=Job.UNFINISHED).exists(),
+        remarks=list(remarks.order_by(Case(When(state=Job.State.FAILED, then=0), default=1), "pk")[:LISTED_JOBS]),
+        more_remarks=max(0, remarks.count() - LISTED_JOBS),
+        skipped=states[Job.State.SKIPPED],
+    )

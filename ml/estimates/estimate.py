@@ -1,0 +1,10 @@
+from typing import NamedTuple
+
+#: How often an interval is meant to hold the truth.
+LEVEL = 0.9
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float

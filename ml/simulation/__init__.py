@@ -1,0 +1,1 @@
+"""Replaying the labelling loop against known labels."""
