@@ -20,6 +20,6 @@ def chances(suggested: Ints) -> Floats:
 
 def draw(chances: Floats, n: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Up to `n` different indices in the order drawn, and the probability that each had, given those before it."""
-    drawn = rng.choice(len(chances), min(n, np.count_nonzero(chances)), replace=False, p=chances / chances.sum())
+    drawn = rng.choice(len(chances), min(n, int(np.count_nonzero(chances))), replace=False, p=chances / chances.sum())
     own = chances[drawn] / chances.sum()
     return drawn, np.minimum(own / (1 - np.cumsum(own) + own), 1)
