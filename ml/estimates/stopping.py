@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ml.estimates.estimate import Estimate
+from ml.estimates.estimate import FEWEST_CHECKS, Estimate
 
 
 class Point(NamedTuple):
@@ -27,4 +27,15 @@ class Advice(NamedTuple):
 
 def advise(history: Sequence[Point]) -> Advice:
     """`history` is oldest first, and may be empty. Its points may be any number of examples apart."""
-    return Advice("wait", "It is too early to tell.")
+    if not history or history[-1].classes < 2:
+        return Advice("wait", "It is too early to tell. Give examples of at least two labels.")
+    now = history[-1]
+    if not now.unlabelled:
+        return Advice("stop", "Every segment is labelled.")
+    if not (now.accuracy and now.uar):
+        needed = max(FEWEST_CHECKS - now.checks, 2)
+        return Advice("wait", f"It is too early to tell. Answer about {needed} more checks.")
+    recent = [point for point in history if point.examples > 0.75 * now.examples]
+    if now.checks < 30 or sum(point.changed or 0 for point in recent) > 0.1:
+        return Advice("go on", "New labels still change many suggestions.")
+    return Advice("stop", "New labels hardly change the suggestions any more.")
