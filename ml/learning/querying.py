@@ -14,14 +14,14 @@ STRATEGIES: dict[str, Strategy] = {strategy.__name__: strategy for strategy in (
 
 
 def query(
-    belief: Belief, rows: Ints, n: int, *, batch: int, rng: np.random.Generator, strategy: str = "default"
+    belief: Belief, rows: Ints, n: int, *, batch: int, rng: np.random.Generator, strategy: str | Strategy = "default"
 ) -> Ints:
     """Up to `n` of `rows`, first to ask first. `batch` is how many will be labelled before the next round."""
-    if strategy not in STRATEGIES:
+    if isinstance(strategy, str) and strategy not in STRATEGIES:
         raise EarmarkError(f'There is no strategy "{strategy}". Choose from {", ".join(STRATEGIES)}.')
-    if not len(rows):
-        return rows
+    if not min(n, len(rows)):
+        return rows[:0]
     # modAL's own fitting fails on current scikit-learn, so its learner gets a fitted estimator and only queries.
-    learner = ActiveLearner(belief, STRATEGIES[strategy])
+    learner = ActiveLearner(belief, STRATEGIES[strategy] if isinstance(strategy, str) else strategy)
     chosen: Ints = learner.query(rng.permutation(rows), min(n, len(rows)), min(batch, LARGEST_BATCH))[1]
     return chosen
