@@ -1,5 +1,7 @@
 """F0 by the autocorrelation method of Boersma (1993), with the settings of Praat's "raw autocorrelation"."""
 
+from functools import cache
+
 import numpy as np
 from scipy import fft
 
@@ -39,13 +41,19 @@ def periodicity(framed: Floats, lags: Ints, fineness: int = 1) -> Floats:
 
     It is the windowed frame's normalised autocorrelation, divided by the window's own.
     """
+    periodicities: Floats = _autocorrelation(framed * HANN, lags, fineness) / _of_window(fineness)[lags]
+    return periodicities
 
-    def autocorrelation(rows: Floats) -> Floats:
-        r = fft.irfft(np.square(np.abs(fft.rfft(rows, FFT_SIZE))), FFT_SIZE * fineness)
-        normalised: Floats = r[..., lags] / (r[..., :1] + TINY)
-        return normalised
 
-    return autocorrelation(framed * HANN) / autocorrelation(HANN)
+def _autocorrelation(rows: Floats, lags: Ints | slice, fineness: int) -> Floats:
+    r = fft.irfft(np.square(np.abs(fft.rfft(rows, FFT_SIZE))), FFT_SIZE * fineness)
+    normalised: Floats = r[..., lags] / (r[..., :1] + TINY)
+    return normalised
+
+
+@cache
+def _of_window(fineness: int) -> Floats:
+    return _autocorrelation(HANN, slice(None), fineness)
 
 
 def _candidates(framed: Floats) -> tuple[Floats, Floats]:

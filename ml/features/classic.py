@@ -1,11 +1,13 @@
 """The 910 values of Thiam et al. (2016): 14 functionals of 65 descriptors, every 10 ms over 25 ms."""
 
+from functools import cache
+
 import numpy as np
 from scipy import fft, ndimage
 
 from ml.arrays import Floats
 from ml.audio import mel
-from ml.audio.pitch import PITCH_WINDOW, periodicity
+from ml.audio.pitch import CHUNK, PITCH_WINDOW, periodicity
 from ml.features.extractor import at_fixed_level
 
 FFT_SIZE = 512
@@ -50,7 +52,7 @@ def functionals(values: Floats) -> Floats:
     mean, deviation = values.mean(axis=0), values.std(axis=0)
     standard = (values - mean) / np.maximum(deviation, 1e-6)
     squares = np.square(standard)
-    low, p1, q1, median, q3, p99, high = np.percentile(values, [0, 1, 25, 50, 75, 99, 100], axis=0)
+    low, p1, q1, median, q3, p99, high = _quantiles(values, [0, 0.01, 0.25, 0.5, 0.75, 0.99, 1])
     skewness, kurtosis = (squares * standard).mean(axis=0), np.square(squares).mean(axis=0)
     rows = [mean, median, deviation, high, low, high - low, skewness, kurtosis, q1, q3, q3 - q1, p1, p99, p99 - p1]
     return np.array(rows, np.float32)
@@ -72,13 +74,24 @@ def linear_prediction(autocorrelation: Floats, order: int) -> Floats:
 def pitch(samples: Floats) -> tuple[Floats, Floats]:
     """Each frame's F0 in Hz (0 if unvoiced) and voicing from 0 to 1, by Boersma's normalised autocorrelation."""
     lags = np.arange(mel.RATE // HIGHEST_HZ, mel.RATE // LOWEST_HZ)
-    strength = periodicity(mel.frames(samples, length=PITCH_WINDOW), lags)
+    framed = mel.frames(samples, length=PITCH_WINDOW)
+    strength = np.vstack([periodicity(framed[first : first + CHUNK], lags) for first in range(0, len(framed), CHUNK)])
     # Every multiple of the period correlates as well as the period, so longer lags pay a little.
     best = (strength - 0.05 * np.log2(lags)).argmax(axis=1)
     voicing = strength[np.arange(len(best)), best].clip(0, 1)
     return np.where(voicing > VOICED, mel.RATE / lags[best], 0), voicing
 
 
+def _quantiles(values: Floats, shares: list[float]) -> Floats:
+    """As `np.quantile` along the frames, which is several times slower than one sort."""
+    ordered = np.sort(values, axis=0)
+    fractions, below = np.modf(np.multiply(shares, len(values) - 1))
+    low, high = (ordered.take(below.astype(int) + step, axis=0, mode="clip") for step in (0, 1))
+    quantiles: Floats = low + fractions[:, None] * (high - low)
+    return quantiles
+
+
+@cache
 def _equal_loudness() -> Floats:
     """(BANDS,) Hermansky's weighting for the ear's sensitivity."""
     squared = np.square(mel.mel_filters(BANDS, FFT_SIZE).argmax(axis=0) * mel.RATE / FFT_SIZE)

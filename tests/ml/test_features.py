@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from scipy import linalg, special, stats
@@ -12,6 +13,7 @@ from ml.features.extractor import at_fixed_level
 from ml.features.graph import assemble
 from ml.features.vectors import encode
 from ml.time import Span
+from tests.installation import ROOT
 from tests.sounds import RATE, noise, tone, turns, vowel, wav
 
 SPEECHLIKE = turns([120, 260])
@@ -124,6 +126,20 @@ def test_functionals_agree_with_scipy():
     rows = classic.functionals(values)
     expected = [stats.skew(values), stats.kurtosis(values, fisher=False), stats.iqr(values, axis=0)]
     np.testing.assert_allclose(rows[[6, 7, 10]], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("frames", [1, 4, 201])
+def test_the_functionals_order_statistics_are_numpys(frames):
+    values = np.random.default_rng(0).gamma(2, size=(frames, 3))
+    expected = np.percentile(values, [50, 100, 0, 25, 75, 1, 99], axis=0)
+    np.testing.assert_allclose(classic.functionals(values)[[1, 3, 4, 8, 9, 11, 12]], expected, rtol=1e-6)
+
+
+def test_classic_vectors_are_those_that_projects_have_stored_under_this_version():
+    speech = soundfile.read(ROOT / "annotation/demo/conversation.opus", 10 * RATE, dtype="float32")[0]
+    vectors = [classic.Classic()(cut) for cut in (speech[24_000:25_840], speech[24_000:40_000], speech)]
+    stored = np.load(ROOT / "tests" / "ml" / f"{classic.Classic.version}.npy")
+    np.testing.assert_allclose(vectors, stored, rtol=1e-3, atol=1e-3)
 
 
 def test_a_model_folder_replaces_the_download(encoder, weights, tmp_path, monkeypatch):
