@@ -19,11 +19,13 @@ PRESUMED = 100
 LIKENESSES = 32
 #: Varied rows are picked among this many.
 CANDIDATES = 300
-#: Whose turn it is: the likeliest hit, a likely one that is unlike those found, or an unusual sound.
+#: Whose turn it is: the likeliest hit, a likely one of a kind with few finds, or an unusual sound.
 LIKELIEST, FRESH, UNUSUAL = range(3)
 TURNS = (LIKELIEST, FRESH, LIKELIEST, FRESH, LIKELIEST, UNUSUAL, LIKELIEST, FRESH, LIKELIEST, FRESH)
 #: A likely hit's score is at least this far along from the median to the best.
-LIKELY = 0.75
+LIKELY = 0.4
+#: The hits are parted into this many groups, which stand in for their kinds.
+GROUPS = 6
 KNOWN_CHUNK = 2000
 
 
@@ -56,46 +58,55 @@ def hunt(
     known, is_hit = pool.segments["place"][labelled], sides[labelled] == HIT
     if extra:
         known, is_hit = np.vstack([known, extra[0].segments["place"]]), np.concatenate([is_hit, extra[1] == HIT])
-    unusual = _varied(pool, _most_unusual(pool, open_rows, max(n, CANDIDATES)), known, n)
 
-    left_out = None
     if not is_hit.any():
-        scores = pool.segments["svdd"][open_rows]
+        scores, is_fair = pool.segments["svdd"], True
     elif is_hit.all():
-        scores = _likeness(pool, labelled, extra, rng)[open_rows]
+        scores, is_fair = _likeness(pool, labelled, extra, rng), False
     else:
-        scores, left_out = _log_odds(pool, sides, extra, open_rows, rng)
-    order = np.argsort(-scores, kind="stable")
+        scores, is_fair = _log_odds(pool, sides, extra, open_rows, rng)
+    order = np.argsort(-scores[open_rows], kind="stable")
     ranked, by_row = open_rows[order], np.empty(len(open_rows))
     by_row[order] = chances(len(open_rows))
-    if not is_hit.any():
-        return Trail(unusual, by_row, None)
 
-    top = scores[order[:CANDIDATES]]
-    likely = np.count_nonzero(top >= LIKELY * top[0] + (1 - LIKELY) * scores[order[len(order) // 2]])
-    rows = _in_turn([ranked[:n], _varied(pool, ranked[:likely], known[is_hit], n), unusual], n)
-    if left_out is None:
+    odd = _most_unusual(pool, open_rows, max(n, CANDIDATES))
+    rows = odd[_varied(pool.segments["place"][odd], known, n)]
+    if is_hit.any():
+        rows = _in_turn([ranked[:n], _fresh(pool, ranked, scores, known[is_hit]), rows], n)
+    if is_hit.all():
         return Trail(rows, by_row, None)
-    ranks = np.searchsorted(-scores[order], -left_out)
+    # A model's score for an example that it was trained on flatters it. The checks at least were not chosen by it.
+    witnesses = labelled if is_fair else checks["row"]
+    ranks = np.searchsorted(-scores[ranked], -scores[witnesses])
     checked = reach(pool.segments["recording"][open_rows], checks)
-    return Trail(rows, by_row, remaining(len(open_rows), ranks, is_hit[: len(labelled)], checked, rng))
+    return Trail(rows, by_row, remaining(len(open_rows), ranks, sides[witnesses] == HIT, checked, rng))
 
 
 def _log_odds(
     pool: Pool, sides: Ints, extra: tuple[Part, Ints] | None, open_rows: Ints, rng: np.random.Generator
-) -> tuple[Floats, Floats | None]:
-    """Of a hit: for each open row, and for each labelled row when it is left out, if that can be told."""
-    presumed = rng.choice(open_rows, min(PRESUMED, len(open_rows) // 10), replace=False)
+) -> tuple[Floats, bool]:
+    """(segments,) the log-odds of a hit, and whether each example's are those that it gets when it is left out."""
     taught = sides.copy()
-    taught[presumed] = MISS
+    taught[rng.choice(open_rows, min(PRESUMED, len(open_rows) // 10), replace=False)] = MISS
     belief, held_out = learn(pool, taught, extra)
     probabilities = belief.predict_proba(np.arange(len(pool)))
     if held_out:
         rows = np.flatnonzero(taught)
         probabilities[rows] = held_out.probabilities[: len(rows)]
     logs = np.log(probabilities.clip(1e-37))
-    odds = logs[:, 1] - logs[:, 0]
-    return odds[open_rows], odds[sides > 0] if held_out else None
+    return logs[:, 1] - logs[:, 0], held_out is not None
+
+
+def _fresh(pool: Pool, ranked: Ints, scores: Floats, hits: Floats) -> Ints:
+    """Likely rows, in an order that favours those near a small group of the (n, PLACE_DIMS) `hits`."""
+    top = ranked[:CANDIDATES]
+    top = top[scores[top] >= LIKELY * scores[top[0]] + (1 - LIKELY) * scores[ranked[len(ranked) // 2]]]
+    centres = unit_length(hits[_varied(hits, hits.mean(axis=0, keepdims=True), GROUPS)])
+    sizes = np.bincount((hits @ centres.T).argmax(axis=1), minlength=len(centres))
+    groups = (pool.segments["place"][top] @ centres.T).argmax(axis=1)
+    nth = np.cumsum(groups[:, None] == np.arange(len(centres)), axis=0)[np.arange(len(top)), groups]
+    fresh: Ints = top[np.argsort(nth * sizes[groups], kind="stable")]
+    return fresh
 
 
 def _likeness(pool: Pool, hits: Ints, extra: tuple[Part, Ints] | None, rng: np.random.Generator) -> Floats:
@@ -114,17 +125,17 @@ def _most_unusual(pool: Pool, rows: Ints, n: int) -> Ints:
     return found
 
 
-def _varied(pool: Pool, rows: Ints, known: Floats, n: int) -> Ints:
-    """Up to `n` of `rows`, each the farthest from the `known` places and from those before it."""
-    places, gaps = unit_length(pool.segments["place"][rows]), np.full(len(rows), np.inf)
+def _varied(places: Floats, known: Floats, n: int) -> Ints:
+    """Indices of up to `n` of `places`, each the farthest from the `known` ones and from those before it."""
+    places, gaps = unit_length(places), np.full(len(places), np.inf)
     for first in range(0, len(known), KNOWN_CHUNK):
         gaps = np.minimum(gaps, squared_distances(places, unit_length(known[first : first + KNOWN_CHUNK])).min(axis=1))
-    picked = np.empty(min(n, len(rows)), np.intp)
+    picked = np.empty(min(n, len(places)), np.intp)
     for count in range(len(picked)):
         picked[count] = best = gaps.argmax()
         gaps = np.minimum(gaps, np.square(places - places[best]).sum(axis=1))
         gaps[best] = -1
-    return rows[picked]
+    return picked
 
 
 def _in_turn(lists: list[Ints], n: int) -> Ints:

@@ -55,7 +55,7 @@ def test_a_hit_from_outside_the_pool_leads_to_its_kind(pool: Pool) -> None:
 
 def test_a_common_kind_does_not_crowd_out_the_others(pool: Pool) -> None:
     found = trail(pool, np.concatenate([some(1, 20), some(2, 1)]), some(0, 20))
-    assert set(KINDS[found.rows]) >= {1, 2, 3}
+    assert np.sum(KINDS[found.rows] == 2) >= 2
 
 
 def test_every_open_row_is_served_once_and_can_be_checked(pool: Pool) -> None:
@@ -79,6 +79,15 @@ def test_nothing_remains_when_nothing_is_open(pool: Pool) -> None:
 
 def test_a_few_checks_cannot_tell(pool: Pool) -> None:
     assert trail(pool, some(1, 9), some(0, 30), checks=9).remaining is None
+
+
+def test_checks_bound_a_hunt_that_has_found_nothing(pool: Pool) -> None:
+    sides = np.where(np.isin(np.arange(len(pool)), some(0, 100)), MISS, 0)
+    checks = checks_of(100)
+    checks["row"] = some(0, 100)
+    estimate = hunt(pool, sides, None, np.flatnonzero(sides == 0), checks, 10, np.random.default_rng(0)).remaining
+    assert estimate
+    assert estimate.low <= 1 < estimate.high < 50
 
 
 def test_the_interval_holds_what_is_left(pool: Pool) -> None:
