@@ -1,6 +1,7 @@
 """What the API's views share: finding the project, reading input, and reporting errors."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from rest_framework import pagination, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Label, Project, Recording, Tier
+from annotation.models import Hunt, Label, Project, Recording, Tier
 from annotation.selectors.projects import visible_to
 from ml.errors import ConflictError, EarmarkError
 from ml.time import Span
@@ -89,9 +90,9 @@ def gone(model: type[Model], pk: object) -> str:
 
 
 class Own(serializers.PrimaryKeyRelatedField[Any]):
-    """The id of a recording, tier or label of the project in the URL."""
+    """The id of a recording, tier, label or hunt of the project in the URL."""
 
-    TO_PROJECT = {Recording: "project", Tier: "project", Label: "tier__project"}
+    TO_PROJECT = {Recording: "project", Tier: "project", Label: "tier__project", Hunt: "tier__project"}
 
     def __init__(self, model: type[Model], **options: Any) -> None:
         messages: dict[str, Any] = {"does_not_exist": gone(model, "{pk_value}")}
@@ -104,9 +105,21 @@ class Own(serializers.PrimaryKeyRelatedField[Any]):
 
     def to_internal_value(self, data: Any) -> Any:
         found = super().to_internal_value(data)
-        if not isinstance(found, Label):
+        if not isinstance(found, Label | Hunt):
             found.project = self.context["view"].project  # so that all of a request sees the same round
         return found
+
+
+class EstimateSerializer(Serializer):
+    """A value with its 90% interval."""
+
+    value = serializers.FloatField()
+    low = serializers.FloatField()
+    high = serializers.FloatField()
+
+    def to_representation(self, instance: Sequence[float]) -> dict[str, float]:
+        """From an `Estimate`, or from the list that a JSON field makes of one."""
+        return dict(zip(self.fields, instance, strict=True))
 
 
 class SpanFields(Serializer):

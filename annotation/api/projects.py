@@ -19,6 +19,7 @@ class ProjectSerializer(Serializer):
     description = serializers.CharField(max_length=LONGEST_TEXT, required=False, allow_blank=True)
     features = serializers.ChoiceField(Project.Features.choices, required=False)
     batch_size = serializers.IntegerField(min_value=1, max_value=200, required=False)
+    has_checks = serializers.BooleanField(required=False, help_text="Whether the queue gives out checks.")
     recordings = serializers.IntegerField(source="recording_count", read_only=True)
     segments = serializers.IntegerField(source="segment_count", read_only=True)
     duration_ms = serializers.IntegerField(read_only=True)

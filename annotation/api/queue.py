@@ -9,13 +9,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Id, InProject, IntervalFields, Own, Serializer, SpanFields
+from annotation.api.base import EstimateSerializer, Id, InProject, IntervalFields, Own, Serializer, SpanFields
+from annotation.api.hunts import HuntSerializer
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_TIERS
-from annotation.models import Lease, Skip, Tier
+from annotation.models import Hunt, Lease, Skip, Tier
 from annotation.selectors.audio import with_context
 from annotation.selectors.progress import standing
 from annotation.services import queue
+from annotation.services.offers import Offer
 
 
 class TierList(Serializer):
@@ -30,6 +32,9 @@ class Take(TierList):
     holder = serializers.UUIDField(default=uuid4, help_text="Names the tab or script that holds the leases.")
     count = serializers.IntegerField(min_value=0, max_value=50, default=5)
     in_hand = serializers.ListField(child=InHand(), max_length=200, default=list, help_text="Shown, or not saved yet.")
+    hunt = Own(Hunt, default=None, allow_null=True, help_text="Take from this hunt's queue.")
+    naming = serializers.BooleanField(default=False, help_text="Take the hunt's unnamed finds.")
+    check = serializers.BooleanField(default=False, help_text="Lease the next check too.")
 
 
 class SuggestionSerializer(Serializer):
@@ -49,12 +54,12 @@ class OfferSerializer(Serializer):
     start_ms = serializers.IntegerField(source="item.start_ms")
     end_ms = serializers.IntegerField(source="item.end_ms")
     window = serializers.SerializerMethodField(help_text="The segment with its context.")
-    is_piece = serializers.BooleanField(source="item.is_rest", help_text="What is left of a segment that a label cuts.")
+    is_piece = serializers.BooleanField(help_text="What is left of a segment that a label cuts.")
     reason = serializers.CharField()
     questions = QuestionSerializer(many=True)
 
     @extend_schema_field(SpanFields)
-    def get_window(self, offer: queue.Offer) -> dict[str, int]:
+    def get_window(self, offer: Offer) -> dict[str, int]:
         start, end = with_context(offer.item.recording, offer.item.span)
         return {"start_ms": start, "end_ms": end}
 
@@ -64,6 +69,7 @@ class TierStanding(Serializer):
     annotations = serializers.IntegerField()
     advice = serializers.CharField()
     confidence = serializers.FloatField(source="fit.confidence", allow_null=True)
+    accuracy = EstimateSerializer(allow_null=True, help_text="Of the suggestions, from the checks.")
 
 
 class StandingSerializer(Serializer):
@@ -76,10 +82,12 @@ class StandingSerializer(Serializer):
     skipped = serializers.IntegerField(help_text="By you.")
     held = serializers.IntegerField(help_text="In other people's or tabs' hands.")
     tiers = TierStanding(many=True)
+    hunt = HuntSerializer(allow_null=True)
 
 
 class Taken(Serializer):
     items = OfferSerializer(many=True)
+    check = OfferSerializer(allow_null=True, help_text="To be labelled `blind`, after at least four other items.")
     standing = StandingSerializer()
 
 
@@ -100,7 +108,9 @@ class Queue(InProject[Lease]):
         tiers = list(dict.fromkeys(asked.pop("tiers")))
         asked["in_hand"] = [(place["recording"], place["span"]) for place in asked["in_hand"]]
         items = queue.take(self.project, tiers, user=self.user, **asked)
-        return self.reply({"items": items, "standing": standing(self.project, tiers, self.user, asked["holder"])})
+        check = items.pop() if items and items[-1].is_check else None
+        now = standing(self.project, tiers, self.user, asked["holder"], asked["hunt"])
+        return self.reply({"items": items, "check": check, "standing": now})
 
     def destroy(self, request: Request, holder: UUID, **url: Any) -> Response:
         """Give back a holder's leases."""

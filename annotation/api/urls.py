@@ -7,6 +7,7 @@ from annotation.api import (
     audits,
     edits,
     exports,
+    hunts,
     imports,
     jobs,
     progress,
@@ -35,6 +36,8 @@ project.register("jobs", jobs.Jobs, "jobs")
 project.register("rounds", jobs.Rounds, "rounds")
 project.register("queue", queue.Queue, "queue")
 project.register("skips", queue.Skips, "skips")
+project.register("hunts", hunts.Hunts, "hunts")
+project.register("denials", hunts.Denials, "denials")
 project.register("annotations", annotations.Annotations, "annotations")
 project.register("completions", annotations.Completions, "completions")
 project.register("progress", progress.Progress, "progress")

@@ -1,16 +1,20 @@
 from annotation.models import audits, simulations  # noqa: F401
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
+from annotation.models.hunts import Denial, Hunt
 from annotation.models.jobs import Job
 from annotation.models.projects import Label, Project, Recording, Tier
-from annotation.models.queue import Lease, QueueItem, Skip
+from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
 from annotation.models.transfers import Import, Release, Source
 
 __all__ = [
     "Annotation",
+    "Check",
     "Completion",
+    "Denial",
     "Edit",
     "Fit",
+    "Hunt",
     "Import",
     "ImportedSuggestion",
     "Interval",

@@ -20,6 +20,8 @@ class Project(models.Model):
     #: The version of the extractor that made this project's vectors. The first recording sets it.
     extractor = models.CharField(max_length=40, blank=True)
     batch_size = models.PositiveSmallIntegerField(default=10)
+    #: Whether the label page mixes in checks.
+    has_checks = models.BooleanField(default=True)
     #: Changes to annotations since a round was last asked for.
     pending = models.PositiveIntegerField(default=0)
     #: How to read this project's label files: see `services.mappings.Mapping`.

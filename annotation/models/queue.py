@@ -4,11 +4,14 @@ from django.contrib.auth.models import User
 from django.db import models
 
 from annotation.models.annotations import Interval
+from annotation.models.hunts import Hunt
 
 
 class QueueItem(Interval):
     """A segment, or the unlabelled rest of one, that the last round wants to hear about."""
 
+    #: The hunt whose queue it is in, if not the tier's own.
+    hunt = models.ForeignKey(Hunt, models.CASCADE, null=True)
     position = models.PositiveIntegerField()
     #: The segment's row in the published round's pool.
     row = models.PositiveIntegerField()
@@ -17,6 +20,18 @@ class QueueItem(Interval):
     #: The share of the unlabelled pool that the model is surer of. None while there is no model.
     doubt = models.FloatField(null=True)
     is_rest = models.BooleanField()
+
+
+class Check(Interval):
+    """A segment that was drawn at random, to be shown with no suggestion. They are served in the order of their ids."""
+
+    hunt = models.ForeignKey(Hunt, models.CASCADE, null=True)
+    #: The probability that it had in its draw.
+    chance = models.FloatField()
+    #: The highest recording id in the pool that it was drawn from.
+    newest = models.PositiveBigIntegerField()
+    #: From then on it stays first in line until it is dealt with. Otherwise the next round replaces it.
+    is_served = models.BooleanField(default=False)
 
 
 class Lease(Interval):

@@ -45,6 +45,22 @@ class Fit(models.Model):
     #: Leave-one-out scores on the examples.
     accuracy = models.FloatField(null=True)
     uar = models.FloatField(null=True)
+    #: How many examples each label has, by its id.
+    labelled = models.JSONField(default=dict)
+    #: The share of the suggestions that differ from those of the last fit with another number of examples.
+    changed = models.FloatField(null=True)
+    #: The time that people spent on the tier, up to the last annotation that was counted.
+    spent_ms = models.PositiveBigIntegerField(null=True)
+    timed_until = models.DateTimeField(null=True)
+
+    # What the checks say of the suggestions. Each score is an `Estimate`, and the recalls are by label id.
+    checks = models.PositiveIntegerField(default=0)
+    skipped_checks = models.PositiveIntegerField(default=0)
+    #: Checks that were split, or were not voice, and so have no one label.
+    void_checks = models.PositiveIntegerField(default=0)
+    estimated_accuracy = models.JSONField(null=True)
+    estimated_uar = models.JSONField(null=True)
+    recalls = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tier", "round"], name="one_fit_a_round")]

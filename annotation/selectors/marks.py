@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, Label, Recording, Tier
+from annotation.models import Annotation, Hunt, Label, Recording, Tier
 from annotation.selectors.projects import voice_label
 from ml.arrays import Records
 from ml.learning.coverage import Coverage, cover, marks
@@ -68,10 +68,11 @@ class TierMarks:
         """As if no stretch were complete: what no annotation speaks for."""
         return cover(segments, self.annotations, marks([]), 0, self.voiceless)
 
-    def fingerprint(self, parts: list[str]) -> str:
-        """Equal for two rounds only if they would do the same work."""
-        arrays = (self.annotations, self.complete, self.voiceless, self.skipped)
-        digest = hashlib.sha256(repr((parts, self.background, self.allowed, [len(a) for a in arrays])).encode())
+    def fingerprint(self, parts: list[str], hunts: Mapping[Hunt, Records]) -> str:
+        """Equal for two rounds only if they would do the same work. `hunts` has the denials of each."""
+        arrays = (self.annotations, self.complete, self.voiceless, self.skipped, *hunts.values())
+        sought = [(hunt.pk, [label.pk for label in hunt.labels.all()]) for hunt in hunts]
+        digest = hashlib.sha256(repr((parts, self.background, self.allowed, sought, list(map(len, arrays)))).encode())
         for array in arrays:
             digest.update(array.tobytes())
         return digest.hexdigest()

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Count, F, prefetch_related_objects
+from django.db.models import Count, prefetch_related_objects
 
-from annotation.models import Annotation, Fit, Job, Label, Lease, Project, Skip, Tier
-from annotation.selectors.rounds import current_fits
+from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, Skip, Tier
+from annotation.selectors.hunts import HuntProgress, hunt_progress
+from annotation.selectors.rounds import current_fits, estimate_in
+from ml.estimates.estimate import Estimate
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class ClassCount:
     label: Label
     labelled: int
     suggested: int
+    #: None if no check has this label.
+    recall: Estimate | None
 
     @property
     def total(self) -> int:
@@ -31,6 +35,14 @@ class TierProgress:
     fit: Fit | None
     #: What the model needs next, if anything in particular.
     advice: str
+
+    @property
+    def accuracy(self) -> Estimate | None:
+        return estimate_in(self.fit.estimated_accuracy) if self.fit else None
+
+    @property
+    def uar(self) -> Estimate | None:
+        return estimate_in(self.fit.estimated_uar) if self.fit else None
 
     @property
     def largest(self) -> int:
@@ -54,9 +66,10 @@ class Standing:
     skipped: int
     held: int
     tiers: list[TierProgress]
+    hunt: HuntProgress | None
 
 
-def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID) -> Standing:
+def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, hunt: Hunt | None = None) -> Standing:
     kinds = set(project.jobs.filter(state__in=Job.UNFINISHED).order_by().values_list("kind", flat=True).distinct())
     failed = project.jobs.filter(kind=Job.Kind.ROUND, state=Job.State.FAILED).last()
     project = Project.objects.select_related("round").get(pk=project.pk)
@@ -71,6 +84,7 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID) 
         skipped=Skip.objects.filter(tier__in=tiers, user=user).values(*place).distinct().count(),
         held=Lease.objects.filter(tier__in=tiers).exclude(holder=holder).values(*place).distinct().count(),
         tiers=tier_progress(project, tiers),
+        hunt=hunt_progress(hunt) if hunt else None,
     )
 
 
@@ -85,23 +99,15 @@ def tier_progress(project: Project, tiers: Iterable[Tier]) -> list[TierProgress]
 
     def progress(tier: Tier) -> TierProgress:
         fit = fits.get(tier.pk)
-        suggested = fit.suggested if fit else {}
+        suggested, recalls = (fit.suggested, fit.recalls) if fit else ({}, {})
         classes = [
-            ClassCount(label, by_label[label.pk], suggested.get(str(label.pk), 0)) for label in tier.labels.all()
+            ClassCount(label, by_label[label.pk], suggested.get(key, 0), estimate_in(recalls.get(key)))
+            for label in tier.labels.all()
+            for key in [str(label.pk)]
         ]
         return TierProgress(tier, by_tier[tier.pk], classes, fit, _advice(tier, classes, fit))
 
     return [progress(tier) for tier in tiers]
-
-
-def curve(tier: Tier) -> list[Fit]:
-    """The tier's trained rounds. Of several in a row with the same number of examples, the last stands for all."""
-    fits = list(
-        tier.fits.exclude(suggestions="").annotate(number=F("round__number")).defer("suggested").order_by("round_id")
-    )
-    return [
-        fit for fit, after in zip(fits, [*fits[1:], None], strict=False) if not after or after.examples != fit.examples
-    ]
 
 
 def _advice(tier: Tier, classes: Sequence[ClassCount], fit: Fit | None) -> str:

@@ -5,11 +5,18 @@ from math import ceil
 
 import numpy as np
 
-from annotation.models import Label, QueueItem
+from annotation.models import Hunt, Label, QueueItem
 
 UNUSUAL = 0.9
 DOUBTFUL = 0.6
 TORN = 0.75
+
+CHECK_REASON = "This is a check: drawn at random and shown with no suggestion, to keep the estimates honest."
+UNNAMED_REASON = "It was marked as unusual, and has no label yet."
+
+
+def hunt_reason(hunt: Hunt) -> str:
+    return f"Of what is left, it is among the likeliest to be {hunt}."
 
 
 def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Label]) -> str:

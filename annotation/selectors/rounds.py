@@ -9,6 +9,7 @@ from django.db.models import OuterRef, Subquery
 from annotation import paths
 from annotation.models import Fit, Project, Round
 from ml.arrays import Records
+from ml.estimates.estimate import Estimate
 from ml.files import load_array
 from ml.learning.pool import Part, Pool
 
@@ -38,12 +39,26 @@ def published_pool(project: Project) -> Pool | None:
 
 def suggestions_of(project: Project, fit: Fit | None) -> Records | None:
     """A `SUGGESTION` for each row of the pool, or None if the tier is untrained or the file is gone."""
-    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.npy") if fit and fit.suggestions else None
+    return _array_of(project, fit, "npy")
 
 
 def verdicts_of(project: Project, fit: Fit | None) -> Records | None:
     """A `VERDICT` for each example that could be tested, or None as for `suggestions_of`."""
-    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.verdicts.npy") if fit and fit.suggestions else None
+    return _array_of(project, fit, "verdicts.npy")
+
+
+def checked_of(project: Project, fit: Fit | None) -> Records | None:
+    """A `CHECKED` for each answered check, or None as for `suggestions_of`."""
+    return _array_of(project, fit, "checked.npy")
+
+
+def estimate_in(stored: list[float] | None) -> Estimate | None:
+    """An estimate as a JSON field gives it back."""
+    return Estimate(*stored) if stored else None
+
+
+def _array_of(project: Project, fit: Fit | None, ending: str) -> Records | None:
+    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.{ending}") if fit and fit.suggestions else None
 
 
 def _load(folder: Path, stems: tuple[str, ...]) -> Pool:

@@ -7,13 +7,16 @@ from itertools import groupby
 import numpy as np
 from django.db.models import prefetch_related_objects
 
-from annotation.models import QueueItem, Tier
+from annotation.models import Hunt, QueueItem, Tier
+from annotation.selectors.checks import CHECKED, Answers, answers
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.reasons import reason
 from annotation.services.jobs import train_now
 from annotation.services.pools import Draft, draft_round
 from annotation.services.storage import interval_vectors
-from ml.arrays import Floats, Ints, Records
+from ml.arrays import Floats, Ints, Mask, Records
+from ml.estimates.accuracy import Assessment, assess
+from ml.estimates.checks import chances
 from ml.learning.coverage import MARK, touched
 from ml.learning.disputes import VERDICT, verdicts
 from ml.learning.learn import learn
@@ -33,12 +36,56 @@ class Lesson:
     def __post_init__(self) -> None:
         self.coverage = self.marks.on(self.draft.pool.segments)
         self.open_rows = np.flatnonzero(self.coverage.open)
-        self.loose, extra = self._loose()
-        self.belief, self.held_out = learn(self.draft.pool, self.coverage.labels, extra, self.marks.allowed)
+        self.loose, self.extra = self._loose()
+        self.belief, self.held_out = learn(self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return answers(self.tier, None, self.draft.pool.segments, self.coverage.labels)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(self.belief, self.held_out, self.coverage.labels, self.open_rows, self.answers.checks)
 
     @cached_property
     def suggestions(self) -> Records:
-        return self.belief.suggestions()
+        suggestions = self.belief.suggestions()
+        if self.belief.classifier:
+            suggestions["confidence"] = self.assessment.confidence
+        return suggestions
+
+    @cached_property
+    def untouched(self) -> Mask:
+        """(segments,) whether each is open as a whole. Only those can be checks."""
+        untouched = self.coverage.open.copy()
+        untouched[list(self.coverage.rests)] = False
+        return untouched
+
+    @cached_property
+    def skipped(self) -> Mask:
+        return touched(self.draft.pool.segments, self.marks.skipped)
+
+    @property
+    def queue_length(self) -> int:
+        return max(QUEUE_LENGTH, 2 * self.tier.project.batch_size)
+
+    def chances(self) -> Floats:
+        """(segments,) the probability of each being drawn as a check. There are none until there is a model."""
+        every = np.zeros(len(self.draft.pool))
+        if self.belief.classifier and self.untouched.any():
+            every[self.untouched] = chances(self.suggestions["label"][self.untouched])
+        return every
+
+    def checked(self) -> Records:
+        """A `CHECKED` for each answered check."""
+        rows = self.answers.checks["row"]
+        checked = np.zeros(len(rows), CHECKED)
+        checked[["recording", "start", "end"]], checked["label"] = (
+            self.draft.pool.spans(rows),
+            self.coverage.labels[rows],
+        )
+        checked["suggested"], checked["weight"] = self.assessment.suggested, self.assessment.weights
+        return checked
 
     def verdicts(self) -> Records:
         """What the model makes of each example when it is trained without it."""
@@ -50,14 +97,12 @@ class Lesson:
         return verdicts(np.concatenate([own, self.loose]), self.belief.classifier.classes, self.held_out.probabilities)
 
     def batch(self, n: int, strategy: str, seed: int) -> list[QueueItem]:
-        return self._items(self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed))
+        return self.items(self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed))
 
     def queue(self) -> list[QueueItem]:
         """The label page's queue. What someone skipped is still there for others, but cannot crowd out the rest."""
-        skipped = touched(self.draft.pool.segments, self.marks.skipped)[self.open_rows]
-        batch = self.tier.project.batch_size
-        length = max(QUEUE_LENGTH, 2 * batch)
-        return self._items(
+        skipped, length, batch = self.skipped[self.open_rows], self.queue_length, self.tier.project.batch_size
+        return self.items(
             np.concatenate([self._query(self.open_rows[mask], length, batch) for mask in (~skipped, skipped)])
         )
 
@@ -65,7 +110,7 @@ class Lesson:
         rng = np.random.default_rng([seed, len(self.belief.known)])
         return query(self.belief, rows, n, batch=batch, rng=rng, strategy=strategy)
 
-    def _items(self, rows: Ints) -> list[QueueItem]:
+    def items(self, rows: Ints, hunt: Hunt | None = None) -> list[QueueItem]:
         segments, belief = self.draft.pool.segments, self.belief
         oddness = np.mean([_share_below(segments[name], segments[name][rows]) for name in ("svdd", "gmm")], axis=0)
         doubt = _share_below(-belief.margins(self.open_rows), -belief.margins(rows)) if belief.classifier else None
@@ -74,6 +119,7 @@ class Lesson:
             span = max(self.coverage.pieces(segments, row), key=lambda piece: piece.length)
             item = QueueItem(
                 tier=self.tier,
+                hunt=hunt,
                 recording_id=int(segments["recording"][row]),
                 start_ms=span.start,
                 end_ms=span.end,

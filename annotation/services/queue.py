@@ -1,21 +1,21 @@
 """Handing out the queue, so that nobody is asked the same thing twice."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Annotation, Completion, Label, Lease, Project, QueueItem, Recording, Skip, Tier
-from annotation.selectors.marks import voiceless
-from annotation.selectors.reasons import reason
-from annotation.selectors.rounds import current_fits, suggestions_of
+from annotation.models import Annotation, Check, Hunt, Lease, Project, QueueItem, Recording, Skip, Tier
+from annotation.selectors.hunts import unnamed
+from annotation.selectors.settled import overlapping, settled
+from annotation.services import hunts
 from annotation.services.jobs import request_round
+from annotation.services.offers import Item, Offer, offers
 from ml.errors import EarmarkError
 from ml.time import Span
 
@@ -25,60 +25,58 @@ LEASE = timedelta(minutes=3)
 Place = tuple[int, Span]  # a recording's id, and an interval of it
 
 
-@dataclass(frozen=True)
-class Suggestion:
-    label: Label
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Question:
-    """What to ask about one tier of a segment."""
-
-    tier: Tier
-    suggestion: Suggestion | None
-
-
-@dataclass(frozen=True)
-class Offer:
-    item: QueueItem
-    reason: str
-    questions: list[Question]
-
-
 @transaction.atomic
 def take(
-    project: Project, tiers: Sequence[Tier], *, user: User, holder: UUID, count: int, in_hand: Sequence[Place] = ()
+    project: Project,
+    tiers: Sequence[Tier],
+    *,
+    user: User,
+    holder: UUID,
+    count: int,
+    in_hand: Sequence[Place] = (),
+    hunt: Hunt | None = None,
+    naming: bool = False,
+    check: bool = False,
 ) -> list[Offer]:
     """Lease the next `count` segments to the browser tab `holder`. With several tiers, their queues take turns.
 
     `in_hand` is what the tab is showing or has yet to save. Its leases are renewed, and it is not offered again.
+    With a `hunt` they come from its queue, or if `naming`, from its unnamed finds. `check` asks for a check as well.
     """
     if any(tier.kind != Tier.Kind.CATEGORY for tier in tiers):
         raise EarmarkError("Only category tiers have a queue.")
+    if (hunt and list(tiers) != [hunt.tier]) or (naming and not hunt):
+        raise EarmarkError("Ask for a hunt's segments with the hunt and its own tier alone.")
     project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     Lease.objects.filter(tier__in=tiers, expires__lt=timezone.now()).delete()
-    held = Lease.objects.filter(tier__in=tiers).exclude(holder=holder)
-    candidates = (
-        QueueItem.objects.filter(tier__in=tiers)
-        .annotate(**{f"settled_{tier.pk}": _settled(tier, user) for tier in tiers})
-        .filter(Q(*(Q(tier=tier, **{f"settled_{tier.pk}": False}) for tier in tiers), _connector=Q.OR))
-        .exclude(_overlapping(held))
-        .select_related("recording", "tier")
-        .order_by("position", "tier")
-    )
-    places = list(in_hand)
-    items: list[QueueItem] = []
-    for item in candidates[: (count + len(in_hand)) * len(tiers)]:
-        if len(items) < count and not any(pk == item.recording_id and item.span.overlap(span) for pk, span in places):
-            items.append(item)
-            places.append((item.recording_id, item.span))
-    _lease(project, tiers, places, user, holder)
 
-    # The batch is cut short if the queue runs out first.
-    if len(items) < count and project.pending:
-        request_round(project)
-    return _offers(project, tiers, items)
+    def first(n: int, intervals: QuerySet[Any], *order: str) -> list[Item]:
+        candidates = _open(intervals, tiers, user, holder).order_by(*order)
+        return _apart(candidates[: (n + len(in_hand)) * len(tiers)], in_hand)[:n]
+
+    checks: list[Item] = []
+    if hunt and naming:
+        items = first(count, unnamed(hunt), "created")
+    else:
+        undenied = ~overlapping(hunt.denials.all()) if hunt else Q()
+        own = Q(undenied, tier__in=tiers, hunt=hunt)
+        items = first(count + 1, QueueItem.objects.filter(own).select_related("hunt"), "position", "tier")
+        if check and project.has_checks:
+            checks = first(1, Check.objects.filter(own), "-is_served", "pk")
+        # The last segment is asked as itself, or it would wait for ever for four others to go before it.
+        others = _apart(items, [_place(each) for each in checks])[:count]
+        items, checks = (others, checks) if others else (items[:count], [])
+        for each in checks:
+            place = {"recording": each.recording_id, "start_ms": each.start_ms, "end_ms": each.end_ms}
+            Check.objects.filter(own, **place).update(is_served=True)
+        if hunt:
+            hunts.keep_open(hunt)
+        # The batch is cut short if the queue runs out first.
+        if len(items) + len(checks) < count and project.pending:
+            request_round(project)
+
+    _lease(project, tiers, [*in_hand, *map(_place, items + checks)], user, holder)
+    return offers(project, tiers, items + checks)
 
 
 @transaction.atomic
@@ -105,19 +103,29 @@ def unskip(project: Project, skips: QuerySet[Skip]) -> None:
     skips.delete()
 
 
-def _overlapping(intervals: QuerySet[Any]) -> Exists:
-    meeting = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
-    return Exists(intervals.filter(meeting, start_ms__lt=F("end_ms")))
-
-
-def _settled(tier: Tier, user: User) -> Any:
-    """Whether a queue item has been dealt with on `tier`. If only part of it has, the next round offers the rest."""
-    return (
-        _overlapping(Annotation.objects.filter(tier=tier))
-        | _overlapping(voiceless(tier))
-        | _overlapping(Completion.objects.filter(tier=tier))
-        | _overlapping(Skip.objects.filter(tier=tier, user=user))
+def _open(intervals: QuerySet[Any], tiers: Sequence[Tier], user: User, holder: UUID) -> QuerySet[Any]:
+    """Those that this person is still to be asked about on their own tier, and that no other tab has."""
+    still_open: QuerySet[Any] = (
+        intervals.annotate(**{f"settled_{tier.pk}": settled(tier, user) for tier in tiers})
+        .filter(Q(*(Q(tier=tier, **{f"settled_{tier.pk}": False}) for tier in tiers), _connector=Q.OR))
+        .exclude(overlapping(Lease.objects.filter(tier__in=tiers).exclude(holder=holder)))
+        .select_related("recording", "tier")
     )
+    return still_open
+
+
+def _apart(candidates: Iterable[Item], taken: Sequence[Place]) -> list[Item]:
+    """Those that overlap neither what is taken nor an earlier one."""
+    places, items = list(taken), []
+    for item in candidates:
+        if not any(pk == item.recording_id and item.span.overlap(span) for pk, span in places):
+            items.append(item)
+            places.append(_place(item))
+    return items
+
+
+def _place(item: Item) -> Place:
+    return item.recording_id, item.span
 
 
 def _lease(project: Project, tiers: Sequence[Tier], places: Sequence[Place], user: User, holder: UUID) -> None:
@@ -125,7 +133,7 @@ def _lease(project: Project, tiers: Sequence[Tier], places: Sequence[Place], use
     recordings = project.recordings.in_bulk({pk for pk, _ in places})
     own = Lease.objects.filter(holder=holder)
     renewed = [lease.pk for lease in own if (lease.recording_id, lease.span) in places]
-    own.filter(Q(pk__in=renewed) | _overlapping(Annotation.objects.filter(tier=OuterRef("tier")))).delete()
+    own.filter(Q(pk__in=renewed) | overlapping(Annotation.objects.filter(tier=OuterRef("tier")))).delete()
     terms = {"user": user, "holder": holder, "expires": timezone.now() + LEASE}
     Lease.objects.bulk_create(
         Lease(recording_id=pk, start_ms=span.start, end_ms=span.end, tier=tier, **terms)
@@ -133,31 +141,3 @@ def _lease(project: Project, tiers: Sequence[Tier], places: Sequence[Place], use
         if pk in recordings
         for tier in tiers
     )
-
-
-def _offers(project: Project, tiers: Sequence[Tier], items: Sequence[QueueItem]) -> list[Offer]:
-    fits, shown = current_fits(project), {}
-    for tier in tiers:
-        fit = fits.get(tier.pk)
-        if (suggestions := suggestions_of(project, fit)) is None:
-            if fit and fit.suggestions:
-                request_round(project)  # its file is gone
-        elif not tier.hide_suggestions:
-            shown[tier.pk] = suggestions
-    labels = {label.pk: label for tier in tiers for label in tier.labels.all()}
-
-    def question(item: QueueItem, tier: Tier) -> Question:
-        row = shown[tier.pk][item.row] if tier.pk in shown else None
-        # A label may have been merged away since the round.
-        if row is None or row["label"] not in labels:
-            return Question(tier, None)
-        return Question(tier, Suggestion(labels[row["label"]], float(row["confidence"])))
-
-    return [
-        Offer(
-            item,
-            reason(item, shown[item.tier_id][item.row] if item.tier_id in shown else None, labels),
-            [question(item, tier) for tier in tiers if not getattr(item, f"settled_{tier.pk}")],
-        )
-        for item in items
-    ]

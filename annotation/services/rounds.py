@@ -1,31 +1,41 @@
-"""A round: retrain the tiers that changed, then publish their suggestions and queues at once."""
+"""A round: retrain the tiers that changed, then publish their suggestions, queues and checks at once."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from annotation import paths
-from annotation.models import Fit, Job, Project, QueueItem, Round
-from annotation.selectors.marks import TierMarks
+from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round
+from annotation.selectors.hunts import followed
+from annotation.selectors.marks import TierMarks, as_marks
 from annotation.selectors.projects import category_tiers
-from annotation.selectors.rounds import current_fits, suggestions_of, verdicts_of
+from annotation.selectors.rounds import checked_of, current_fits, suggestions_of, verdicts_of
+from annotation.services import fits, trails
+from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
 from annotation.services.lessons import Lesson
-from annotation.services.pools import Draft, draft_round, new_stem
-from ml.files import save_array
+from annotation.services.pools import Draft, draft_round
+
+
+@dataclass
+class Results:
+    """Rows that are not saved yet."""
+
+    fits: list[Fit] = field(default_factory=list)
+    hunts: list[Hunt] = field(default_factory=list)
+    items: list[QueueItem] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
 
 def run(claim: Claim) -> None:
     project = claim.job.project
     draft = draft_round(project, claim.report)
-    results = _retrain(claim, draft) if draft else []
+    results = _retrain(claim, draft) if draft else Results()
     # A request that began before this round is published still reads the last one's suggestions.
     last = {fit.suggestions for fit in current_fits(project).values()} if _adds_to_last(project, draft) else set()
     with claim.committing():
         if not draft:
             Project.objects.filter(pk=project.pk).update(round=None)
-        elif results:
+        elif results.fits:
             _publish(draft.round, results)
         project.jobs.filter(kind=Job.Kind.ROUND, pk__lt=claim.job.pk).exclude(state__in=Job.UNFINISHED).delete()
     _discard_unused_files(project, spared=last)
@@ -35,64 +45,54 @@ def _adds_to_last(project: Project, draft: Draft | None) -> bool:
     return bool(draft and project.round and draft.round.space == project.round.space)
 
 
-def _retrain(claim: Claim, draft: Draft) -> list[tuple[Fit, list[QueueItem]]]:
+def _retrain(claim: Claim, draft: Draft) -> Results:
     project = draft.round.project
-    standing, tiers, results = current_fits(project), list(category_tiers(project)), []
+    standing, tiers, results = current_fits(project), list(category_tiers(project)), Results()
+    chances, length = {}, 0
     for done, tier in enumerate(tiers):
-        marks = TierMarks(tier)
-        fingerprint = marks.fingerprint(draft.round.parts)
-        if not _still_stands(project, standing.get(tier.pk), fingerprint):
-            claim.report(f"training {tier}", done / len(tiers))
-            lesson = Lesson(tier, marks, draft)
-            results.append((_fit(lesson, fingerprint), lesson.queue()))
+        marks, hunts = TierMarks(tier), {hunt: as_marks(hunt.denials.all()) for hunt in followed(tier)}
+        fingerprint = marks.fingerprint(draft.round.parts, hunts)
+        if _still_stands(project, standing.get(tier.pk), fingerprint):
+            continue
+        claim.report(f"training {tier}", done / len(tiers))
+        lesson = Lesson(tier, marks, draft)
+        results.fits.append(fits.record(lesson, fingerprint, standing.get(tier.pk)))
+        results.items += lesson.queue()
+        chances[tier], length = lesson.chances(), lesson.queue_length
+        for hunt, denials in hunts.items():
+            items, checks = trails.follow(lesson, hunt, denials)
+            results.hunts.append(hunt)
+            results.items += items
+            results.checks += checks
+    results.checks += draw_checks(draft.pool, chances, length)
     return results
 
 
 def _still_stands(project: Project, fit: Fit | None, fingerprint: str) -> bool:
     if not fit or fit.fingerprint != fingerprint:
         return False
-    return not fit.suggestions or all(load(project, fit) is not None for load in (suggestions_of, verdicts_of))
+    arrays = (suggestions_of, verdicts_of, checked_of)
+    return not fit.suggestions or all(load(project, fit) is not None for load in arrays)
 
 
-def _fit(lesson: Lesson, fingerprint: str) -> Fit:
-    round, belief = lesson.draft.round, lesson.belief
-    examples = len(belief.known)
-    classes = len(belief.classifier.classes) if belief.classifier else min(examples, 1)
-    fit = Fit(
-        round=round,
-        tier=lesson.tier,
-        fingerprint=fingerprint,
-        examples=examples,
-        classes=classes,
-        unlabelled=len(lesson.open_rows),
-    )
-    if belief.classifier:
-        fit.lone = belief.classifier.classes[belief.classifier.examples == 1].tolist()
-        fit.suggestions = new_stem(round)
-        save_array(paths.rounds(round.project_id) / f"{fit.suggestions}.npy", lesson.suggestions)
-        save_array(paths.rounds(round.project_id) / f"{fit.suggestions}.verdicts.npy", lesson.verdicts())
-        offered = lesson.suggestions[lesson.open_rows]
-        offered = offered[offered["label"] > 0]
-        labels, counts = np.unique(offered["label"], return_counts=True)
-        fit.suggested = dict(zip(map(str, labels), counts.tolist(), strict=True))
-        fit.confidence = float(offered["confidence"].mean()) if len(offered) else None
-    if lesson.held_out:
-        fit.accuracy, fit.uar = lesson.held_out.accuracy, lesson.held_out.uar
-    return fit
-
-
-def _publish(round: Round, results: Sequence[tuple[Fit, list[QueueItem]]]) -> None:
+def _publish(round: Round, results: Results) -> None:
     project = round.project
     round.save()
     Project.objects.filter(pk=project.pk).update(round=round)
-    # Tiers and recordings can be deleted during a round, but not from here on: see `request_round`.
-    tiers = set(project.tiers.values_list("pk", flat=True))
-    fits = [fit for fit, _ in results if fit.tier_id in tiers]
-    items = [item for fit, queue in results if fit.tier_id in tiers for item in queue]
-    recordings = project.recordings.in_bulk({item.recording_id for item in items})
-    Fit.objects.bulk_create(fits)
-    QueueItem.objects.filter(tier__in=[fit.tier_id for fit in fits]).delete()
-    QueueItem.objects.bulk_create(item for item in items if item.recording_id in recordings)
+    # Tiers, hunts and recordings can be deleted during a round, but not from here on: see `request_round`.
+    tiers = project.tiers.in_bulk([fit.tier_id for fit in results.fits])
+    hunts = {None, *Hunt.objects.filter(tier__in=tiers).values_list("pk", flat=True)}
+    recordings = project.recordings.in_bulk({row.recording_id for row in (*results.items, *results.checks)})
+
+    def stands(row: QueueItem | Check) -> bool:
+        return row.tier_id in tiers and row.hunt_id in hunts and row.recording_id in recordings
+
+    Fit.objects.bulk_create(fit for fit in results.fits if fit.tier_id in tiers)
+    Hunt.objects.bulk_update(results.hunts, ["round", "checks", "remaining"])
+    QueueItem.objects.filter(tier__in=tiers).delete()
+    QueueItem.objects.bulk_create(filter(stands, results.items))
+    Check.objects.filter(tier__in=tiers, is_served=False).delete()
+    Check.objects.bulk_create(filter(stands, results.checks))
 
 
 def _discard_unused_files(project: Project, spared: set[str]) -> None:

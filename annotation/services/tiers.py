@@ -102,6 +102,7 @@ def merge_labels(label: Label, *, into: Label) -> None:
     Annotation.with_retracted.filter(label=label).update(label=into)
     label.importedsuggestion_set.update(label=into)
     into.recordings.add(*label.recordings.all())
+    into.hunts.add(*label.hunts.all())
     label.delete()
     if label.role and not into.role:
         Label.objects.filter(pk=into.pk).update(role=label.role)

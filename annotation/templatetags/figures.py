@@ -1,6 +1,10 @@
 """Numbers as people read them."""
 
+from math import ceil, floor
+
 from django import template
+
+from ml.estimates.estimate import Estimate
 
 register = template.Library()
 
@@ -17,6 +21,12 @@ def duration(ms: int) -> str:
 @register.filter
 def percent(share: float | None) -> str:
     return f"{share:.0%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def interval(estimate: Estimate | None) -> str:
+    """Of a share. It is rounded outwards."""
+    return f"{floor(100 * estimate.low)}–{ceil(100 * estimate.high)}%" if estimate else ""
 
 
 @register.filter

@@ -1,16 +1,16 @@
 """The list of projects, and the pages of the labelling loop."""
 
-import json
+import re
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotation.api.progress import PointSerializer
 from annotation.limits import LONGEST_NAME
-from annotation.models import Label, Project, Tier
+from annotation.models import Hunt, Label, Project, Tier
 from annotation.selectors.activity import activity
-from annotation.selectors.progress import curve, tier_progress
+from annotation.selectors.curves import Curves
+from annotation.selectors.progress import tier_progress
 from annotation.selectors.projects import category_tiers, visible_to, voice_label, with_totals
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
 from annotation.views.base import Context, project_page
@@ -35,33 +35,56 @@ def overview(request: HttpRequest, project: Project) -> Context:
 
 @project_page
 def label(request: HttpRequest, project: Project) -> Context:
-    """`?tier=T` labels one tier. Several, or none for all, are asked in turn for each segment."""
+    """`?tier=T` labels one tier. Several, or none for all, are asked in turn for each segment.
+
+    `&hunt=ID` takes from a hunt's queue, and with `&step=name` from its unnamed finds.
+    """
     tiers = list(category_tiers(project))
     everyday = [tier for tier in tiers if tier.role != Tier.Role.VOICE]
     names = {name.casefold() for name in request.GET.getlist("tier") if name}
     chosen = [tier for tier in tiers if tier.name.casefold() in names] if names else everyday
     if len(chosen) < len(names):
         raise Http404
+    hunt = _hunt(project, request.GET["hunt"]) if "hunt" in request.GET else None
+    if hunt:
+        chosen = [hunt.tier]
+    only = chosen[0] if hunt or len(names) == 1 else None
     not_voice = voice_label(project, Label.Role.NOT_VOICE)
     return {
         "tiers": everyday,
-        "chosen": chosen[0] if len(names) == 1 else None,
+        "chosen": only,
+        "labels": list(only.labels.all()) if only else [],
+        "hunt": hunt,
         "setup": {
             "tiers": [tier.pk for tier in chosen],
             "notVoice": {"tier": not_voice.tier_id, "label": not_voice.pk},
+            "hunt": hunt and {"id": hunt.pk, "denial": _denial(hunt)},
+            "naming": bool(hunt and hunt.is_inverted and request.GET.get("step") == "name"),
         },
     }
 
 
+def _hunt(project: Project, pk: str) -> Hunt:
+    if not re.fullmatch("[0-9]{1,18}", pk):
+        raise Http404
+    return get_object_or_404(Hunt.objects.exclude(labels=None), tier__project=project, pk=pk)
+
+
+def _denial(hunt: Hunt) -> str:
+    """What to call the answer that a segment has none of the hunt's labels."""
+    first, *others = hunt.labels.all()
+    return "Unusual" if hunt.is_inverted else "No hit" if others else f"Not {first}"
+
+
 @project_page
 def progress(request: HttpRequest, project: Project) -> Context:
-    tiers = [
-        each
-        for each in tier_progress(project, category_tiers(project))
-        if each.annotations or each.tier.role != Tier.Role.VOICE
-    ]
-    curves = [json.dumps(PointSerializer(curve(each.tier), many=True).data) for each in tiers]
-    return {"tiers": list(zip(tiers, curves, strict=True)), "activity": activity(project)}
+    """`?by=minutes` draws the curves against time spent."""
+    tiers = tier_progress(project, category_tiers(project))
+    return {
+        "tiers": [Curves(each) for each in tiers if each.annotations or each.tier.role != Tier.Role.VOICE],
+        "by": "minutes" if request.GET.get("by") == "minutes" else "labels",
+        "activity": activity(project),
+    }
 
 
 @project_page

@@ -1,9 +1,11 @@
+from uuid import uuid4
+
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from rest_framework.test import APIClient
 
-from annotation.services import jobs, people, projects
+from annotation.services import jobs, people, projects, queue
 from tests.annotation.helpers import add
 from tests.sounds import HIGH, LOW, turns, wav
 
@@ -31,6 +33,18 @@ def talk(project, tmp_path):
     """A recording of 24 turns by a low and a high voice in alternation. `helpers.turn` says where each is."""
     add(project, wav(tmp_path / "talk.wav", turns([LOW, HIGH] * 12)))
     return project.recordings.get()
+
+
+@pytest.fixture
+def take(project, owner):
+    tab = uuid4()
+
+    def take(count=5, names=("speaker",), user=owner, holder=tab, **more):
+        return queue.take(
+            project, list(project.tiers.filter(name__in=names)), user=user, holder=holder, count=count, **more
+        )
+
+    return take
 
 
 @pytest.fixture

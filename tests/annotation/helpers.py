@@ -25,15 +25,19 @@ def turn(n):
     return Span(2000 * n + 500, 2000 * n + 1500)
 
 
-def say(recording, span, tier, label, author=None, **more):
+def say(recording, span, tier, label, author=None, how="blind", **more):
     tier = recording.project.tiers.get(name=tier)
     given = {
         "tier": tier,
         "label": tiers.add_label(tier, name=label),
         "author": author or people.owner(),
-        "how": "blind",
+        "how": how,
     }
     return annotations.annotate(id=uuid4(), recording=recording, span=span, **given, **more)[0]
+
+
+def voice_at(span):
+    return ["low", "high"][span.start // 2000 % 2]
 
 
 def name_speakers(recording, count=4):

@@ -182,7 +182,9 @@ def test_progress_import_and_export(api, project, talk):
     assert api.post(f"{STUDY}import/", {"file": file}, format="multipart").json()["added"] == 2
     jobs.finish(Job.objects.all(), "train")
     speaker = api.get(f"{STUDY}progress/").json()[1]
-    assert speaker["classes"] == [{"label": name, "labelled": 1, "suggested": 11} for name in ("low", "high")]
+    assert speaker["classes"] == [
+        {"label": name, "labelled": 1, "suggested": 11, "recall": None} for name in ("low", "high")
+    ]
     assert [point["examples"] for point in speaker["curve"]] == [2]
     response = api.get(f"{STUDY}export/?format=csv&suggestions=true")
     assert response["Content-Disposition"] == 'attachment; filename="study.csv"'

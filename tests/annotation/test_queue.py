@@ -1,7 +1,6 @@
 from uuid import uuid4
 
 import numpy as np
-import pytest
 from django.utils import timezone
 
 from annotation.models import Job, Lease
@@ -10,18 +9,6 @@ from ml.time import Span
 from tests.annotation.helpers import add, name_speakers, say, turn
 from tests.annotation.test_jobs import at_once
 from tests.sounds import LOW, turns, wav
-
-TAB = uuid4()
-
-
-@pytest.fixture
-def take(project, owner):
-    def take(count=5, names=("speaker",), user=owner, holder=TAB, **more):
-        return queue.take(
-            project, list(project.tiers.filter(name__in=names)), user=user, holder=holder, count=count, **more
-        )
-
-    return take
 
 
 def spans(offers):

@@ -4,7 +4,8 @@ import pytest
 
 from annotation import paths
 from annotation.models import Annotation, Job, QueueItem
-from annotation.selectors.progress import curve, tier_progress
+from annotation.selectors.curves import curve
+from annotation.selectors.progress import tier_progress
 from annotation.services import annotations, jobs, recordings, storage, tiers
 from annotation.services.lessons import Lesson
 from ml.time import Span

@@ -75,7 +75,7 @@ def test_upload_label_by_keyboard_see_it_improve_and_export(earmark, page, encod
     early = np.mean([row["right"] for row in corpus()[1]])
     label(batches=5)
     page.get_by_role("link", name="Progress").click()
-    expect(page.locator("learning-curve canvas")).to_be_visible()
+    expect(page.locator("line-chart canvas").first).to_be_visible()
     people, machine = corpus()
     late = np.mean([row["right"] for row in machine])
 

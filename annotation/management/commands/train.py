@@ -5,7 +5,7 @@ from annotation.management.base import EarmarkCommand
 from annotation.selectors.progress import TierProgress, tier_progress
 from annotation.selectors.projects import category_tiers, project_named
 from annotation.services import jobs
-from annotation.templatetags.figures import count
+from annotation.templatetags.figures import count, interval
 from ml.errors import EarmarkError
 
 
@@ -33,6 +33,8 @@ def _describe(progress: TierProgress) -> str:
     facts = [count(fit.examples, "example"), f"{fit.unlabelled:,} unlabelled"]
     if fit.confidence is not None:
         facts.append(f"mean confidence {fit.confidence:.0%}")
+    if progress.accuracy:
+        facts.append(f"accuracy {interval(progress.accuracy)} by {count(fit.checks, 'check')}")
     if fit.uar is not None:
         facts.append(f"leave-one-out UAR {fit.uar:.0%}")
     return f"{progress.tier}: {', '.join(facts)}. {progress.advice}".rstrip()

@@ -10,6 +10,7 @@ export function bindLabelCommands(page) {
   const place = () => ({ ...session.card, recording: session.card.item.recording });
   return bindCommands([
     { keys: [..."123456789"], caps: ["1 … 9"], help: "Give that label and move on", when: heard, run: (key) => page.chooseNumber(Number(key)) },
+    ...(page.denial ? [{ keys: ["0"], help: `${page.denial}, and move on`, when: heard, run: () => page.deny() }] : []),
     { keys: ["Enter"], button: "Accept", help: "Accept the suggestion", when: () => heard() && (session.question.suggestion || !page.hasLabels), run: () => page.accept() },
     { keys: ["/", "F"], help: "Find a label by typing, or add one", when: heard, run: () => page.find() },
     { keys: ["ArrowUp", "ArrowDown"], help: "Answer another tier first", when: shown, run: (key) => session.ask(session.card.asking + (key === "ArrowUp" ? -1 : 1)) },

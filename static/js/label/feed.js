@@ -4,11 +4,12 @@
  * @typedef {{start_ms: number, end_ms: number}} Span
  * @typedef {Span & {recording: number}} Place
  * @typedef {{tier: number, suggestion: {label: number, confidence: number} | null}} Question
- * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[]}} Item
+ * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], isCheck?: boolean}} Item
  */
 import { call, inProject, newId } from "../api.js";
 
 const AHEAD = 6;
+const ITEMS_BETWEEN_CHECKS = 4;
 const MOST_IN_HAND = 200;
 const SOON_MS = 400;
 const IDLE_MS = 3000;
@@ -24,7 +25,10 @@ export class Feed extends EventTarget {
   standing = null;
   /** Why the last request failed, if it did. */
   trouble = "";
-  #tiers;
+  /** The next check. @type {Item | null} */
+  check = null;
+  #sinceCheck = 0;
+  #asking;
   #inHand;
   #holder = inheritHolder();
   /** What was handed out after the request under way was sent. Null if none is. @type {Item[] | null} */
@@ -34,10 +38,13 @@ export class Feed extends EventTarget {
   #again = false;
   #timer = 0;
 
-  /** @param {number[]} tiers @param {() => Place[]} inHand what is on screen or not saved yet */
-  constructor(tiers, inHand) {
+  /**
+   * @param {{tiers: number[], hunt: number | null, naming: boolean}} asking
+   * @param {() => Place[]} inHand what is on screen or not saved yet
+   */
+  constructor(asking, inHand) {
     super();
-    this.#tiers = tiers;
+    this.#asking = asking;
     this.#inHand = inHand;
     addEventListener("pagehide", () => {
       sessionStorage.setItem("earmark:holder", this.#holder);
@@ -47,7 +54,10 @@ export class Feed extends EventTarget {
   }
 
   next() {
-    const item = this.upcoming.shift();
+    const isDue = this.check && this.#sinceCheck >= ITEMS_BETWEEN_CHECKS;
+    const item = isDue ? this.check : this.upcoming.shift();
+    if (isDue) [this.check, this.#sinceCheck] = [null, 0];
+    else if (item) this.#sinceCheck += 1;
     if (item) this.#takenSince?.push(item);
     return item;
   }
@@ -69,8 +79,10 @@ export class Feed extends EventTarget {
     [this.#takenSince, this.#addedSince] = [[], []];
     const in_hand = this.#inHand().slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms }) => ({ recording, start_ms, end_ms }));
     try {
-      const answer = await call("POST", inProject("queue/"), { tiers: this.#tiers, holder: this.#holder, count: AHEAD, in_hand });
-      const fresh = answer.items.filter((item) => !this.#takenSince.some((taken) => overlap(item, taken)));
+      const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, count: AHEAD, check: true, in_hand });
+      const isNew = (item) => !this.#takenSince.some((taken) => overlap(item, taken));
+      const fresh = answer.items.filter(isNew);
+      this.check = answer.check && isNew(answer.check) ? { ...answer.check, isCheck: true } : null;
       // A new round reorders the queue. The item whose clip was fetched first stays next, if it is still wanted.
       const kept = fresh.filter((item) => this.upcoming[0] && overlap(item, this.upcoming[0]));
       this.upcoming = [...new Set([...kept, ...fresh])];

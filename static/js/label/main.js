@@ -1,4 +1,12 @@
-/** The label page: shows and plays the session's card, and turns commands into its actions. */
+/**
+ * The label page: shows and plays the session's card, and turns commands into its actions.
+ *
+ * @typedef {object} Setup
+ * @property {number[]} tiers
+ * @property {{tier: number, label: number}} notVoice
+ * @property {{id: number, denial: string} | null} hunt with the name of the answer "none of its labels"
+ * @property {boolean} naming whether the hunt's unnamed finds are asked about, and not its queue
+ */
 import { call, inProject } from "../api.js";
 import { clipOf, quietestPoint } from "../clips.js";
 import { byId, fromPage, sleep } from "../dom.js";
@@ -6,6 +14,7 @@ import { findLabel } from "../finder.js";
 import { timelineAt } from "../links.js";
 import { Player } from "../player.js";
 import { bindLabelCommands } from "./commands.js";
+import { bindModes } from "./modes.js";
 import { drawQuestions } from "./questions.js";
 import { Session, SHORTEST_MS } from "./session.js";
 import { Stage } from "./stage.js";
@@ -13,6 +22,9 @@ import { drawStatus } from "./status.js";
 
 const RETRY_MS = 1500;
 const FETCHED_AHEAD = 4;
+
+/** @type {Setup} */
+const setup = fromPage("setup");
 
 export class Page {
   player = new Player();
@@ -24,7 +36,8 @@ export class Page {
   #turn = 0;
   #drawTools;
 
-  constructor(setup) {
+  constructor() {
+    this.denial = (!setup.naming && setup.hunt?.denial) || "";
     this.session = new Session(setup);
     this.#drawTools = bindLabelCommands(this);
     this.session.addEventListener("change", () => this.#draw());
@@ -63,6 +76,10 @@ export class Page {
     else if (!this.hasLabels) this.find();
   }
 
+  deny() {
+    if (this.isReady) this.session.deny(`Marked “${this.denial}”`);
+  }
+
   find() {
     const { session } = this;
     findLabel(this.tier, { onAdd: (label) => session.feed.addLabel(label), onChoose: (label) => session.answer(label) });
@@ -97,7 +114,7 @@ export class Page {
     const { session } = this;
     const [before, card] = [this.#shown, session.card];
     this.#shown = card;
-    drawStatus(session);
+    drawStatus(session, setup);
     if (card?.item !== before?.item) this.#turnTo(card?.item);
     else if (this.isReady && (card.start_ms !== before.start_ms || card.end_ms !== before.end_ms)) this.#announce();
     if (card) {
@@ -108,10 +125,13 @@ export class Page {
         session.ask(index);
         act(...rest);
       };
-      drawQuestions(card, this.#tiers, { onChoose: asking((label) => session.answer(label)), onFind: asking(() => this.find()) });
+      const handlers = { onChoose: asking((label) => session.answer(label)), onFind: asking(() => this.find()), onDeny: () => this.deny() };
+      drawQuestions(card, this.#tiers, this.denial, handlers);
+      byId("is-check").hidden = !card.item.isCheck;
     }
     this.#drawTools();
-    for (const item of session.feed.upcoming.slice(0, FETCHED_AHEAD)) clipOf(item, this.player.context);
+    const { upcoming, check } = session.feed;
+    for (const item of upcoming.slice(0, FETCHED_AHEAD).concat(check ?? [])) clipOf(item, this.player.context);
   }
 
   /** @param {import("./feed.js").Item | undefined} item */
@@ -143,4 +163,5 @@ export class Page {
   }
 }
 
-new Page(fromPage("setup"));
+new Page();
+bindModes();

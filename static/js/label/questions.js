@@ -12,23 +12,30 @@ let drawn = "";
 /**
  * @param {import("./session.js").Card} card
  * @param {Map<number, TierStanding>} tiers
- * @param {{onChoose: (index: number, label: Label) => void, onFind: (index: number) => void}} handlers
+ * @param {string} denial in a hunt, the name of the answer that it has none of the hunt's labels
+ * @param {{onChoose: (index: number, label: Label) => void, onFind: (index: number) => void, onDeny: () => void}} handlers
  */
-export function drawQuestions(card, tiers, { onChoose, onFind }) {
+export function drawQuestions(card, tiers, denial, { onChoose, onFind, onDeny }) {
   const standings = card.questions.map(({ tier }) => tiers.get(tier));
   // Replacing a button between press and release would swallow the click.
-  if (drawn === (drawn = JSON.stringify([card.questions, card.answers, card.asking, standings.map(({ tier }) => tier)]))) return;
+  if (drawn === (drawn = JSON.stringify([card.questions, card.answers, card.asking, card.verdict, standings.map(({ tier }) => tier)]))) return;
 
   const rows = card.questions.map(({ suggestion }, index) => {
     const { tier } = standings[index];
     const state = { chosen: card.answers[tier.id]?.label, suggestion };
     const { buttons, find } = choices(tier, state, { onChoose: (label) => onChoose(index, label), onFind: () => onFind(index) });
+    const deny = element(
+      "button",
+      { className: "choice denial", ariaPressed: card.verdict === "denied", onclick: onDeny },
+      element("kbd", {}, "0"),
+      element("span", { className: "text" }, denial),
+    );
     const active = index === card.asking;
     return element(
       "section",
       { className: active ? "question active" : "question", ariaLabel: tier.name },
       element("h2", {}, tier.name),
-      element("div", { className: "row" }, ...buttons, !buttons.length && find),
+      element("div", { className: "row" }, denial && deny, ...buttons, !buttons.length && find),
       buttons.length > 0 && find,
     );
   });

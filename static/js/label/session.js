@@ -12,7 +12,7 @@
  * @property {boolean} [isPiece] whether it was split off its item, or is the rest of a segment
  * @property {number} asking which question the keys answer
  * @property {Record<number, {label: number, how: string}>} answers by tier
- * @property {"" | "skipped" | "not voice"} verdict
+ * @property {"" | "skipped" | "not voice" | "denied"} verdict
  */
 import { inProject, newId } from "../api.js";
 import { clock } from "../clock.js";
@@ -38,12 +38,13 @@ export class Session extends EventTarget {
   /** The id under which each standing fact was saved. @type {Map<string, string>} */
   #ids = new Map();
   #notVoice;
+  #hunt;
 
-  /** @param {{tiers: number[], notVoice: {tier: number, label: number}}} setup */
-  constructor({ tiers, notVoice }) {
+  /** @param {import("./main.js").Setup} setup */
+  constructor({ tiers, notVoice, hunt, naming }) {
     super();
-    this.#notVoice = notVoice;
-    this.feed = new Feed(tiers, () => this.#inHand());
+    [this.#notVoice, this.#hunt] = [notVoice, hunt?.id ?? null];
+    this.feed = new Feed({ tiers, hunt: this.#hunt, naming }, () => this.#inHand());
     this.feed.addEventListener("change", () => this.#moveTo(this.#at));
     outbox.addEventListener("emptied", () => this.feed.refill());
     this.feed.refill();
@@ -84,6 +85,12 @@ export class Session extends EventTarget {
 
   notVoice() {
     this.#replace([{ ...this.card, answers: {}, verdict: "not voice" }], "Marked as not voice");
+    this.#moveOn();
+  }
+
+  /** It has none of the hunt's labels. @param {string} said */
+  deny(said) {
+    this.#replace([{ ...this.card, answers: {}, verdict: "denied" }], said);
     this.#moveOn();
   }
 
@@ -173,7 +180,7 @@ export class Session extends EventTarget {
     }
   }
 
-  /** The annotations and skips that a card stands for, each with a key that is equal only for the same. @param {Card} card */
+  /** The annotations, skips and denials that a card stands for, each with a key that is equal only for the same. @param {Card} card */
   #facts(card) {
     const annotation = { path: "annotations/", is_piece: card.isPiece };
     const facts = card.questions.flatMap(({ tier }) => {
@@ -181,6 +188,7 @@ export class Session extends EventTarget {
       return card.verdict === "skipped" ? { path: "skips/", tier } : [];
     });
     if (card.verdict === "not voice") facts.push({ ...annotation, ...this.#notVoice, how: "blind" });
+    if (card.verdict === "denied") facts.push({ path: "denials/", hunt: this.#hunt });
     const about = `${card.item.name} at ${clock(card.start_ms)}`;
     return facts.map((fact) => ({ ...fact, ...placeOf(card), about })).map((fact) => [JSON.stringify(fact), fact]);
   }

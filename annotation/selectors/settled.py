@@ -1,0 +1,27 @@
+"""Conditions on a query of intervals: whether something has been said where each one lies."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from annotation.models import Annotation, Completion, Skip, Tier
+from annotation.selectors.marks import voiceless
+
+
+def overlapping(intervals: QuerySet[Any]) -> Exists:
+    meeting = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
+    return Exists(intervals.filter(meeting, start_ms__lt=F("end_ms")))
+
+
+def labelled(tier: Tier) -> Any:
+    """Whether nobody need be asked on `tier`. If that holds for only a part, the next round offers the rest."""
+    return (
+        overlapping(Annotation.objects.filter(tier=tier))
+        | overlapping(voiceless(tier))
+        | overlapping(Completion.objects.filter(tier=tier))
+    )
+
+
+def settled(tier: Tier, user: User) -> Any:
+    return labelled(tier) | overlapping(Skip.objects.filter(tier=tier, user=user))

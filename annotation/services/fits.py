@@ -1,0 +1,64 @@
+"""What a round keeps of one tier's lesson: a row of figures, and its arrays."""
+
+from datetime import timedelta
+
+import numpy as np
+
+from annotation import paths
+from annotation.models import Fit
+from annotation.selectors.effort import time_spent
+from annotation.selectors.rounds import suggestions_of
+from annotation.services.lessons import Lesson
+from annotation.services.pools import new_stem
+from ml.arrays import Ints
+from ml.files import save_array
+
+
+def record(lesson: Lesson, fingerprint: str, last: Fit | None) -> Fit:
+    """Write the arrays, and return the row unsaved. `last` is the tier's standing fit."""
+    fit = Fit(round=lesson.draft.round, tier=lesson.tier, fingerprint=fingerprint, unlabelled=len(lesson.open_rows))
+    fit.labelled = _counts(lesson.belief.targets)
+    fit.examples, fit.classes = sum(fit.labelled.values()), len(fit.labelled)
+    spent, fit.timed_until = time_spent(lesson.tier, last.timed_until if last else None)
+    fit.spent_ms = spent // timedelta(milliseconds=1) + ((last and last.spent_ms) or 0)
+    if lesson.held_out:
+        fit.accuracy, fit.uar = lesson.held_out.accuracy, lesson.held_out.uar
+    if lesson.belief.classifier:
+        _add_suggestions(fit, lesson)
+        _add_estimates(fit, lesson)
+        fit.changed = last.changed if last and last.examples == fit.examples else _changed(lesson, last)
+    return fit
+
+
+def _add_suggestions(fit: Fit, lesson: Lesson) -> None:
+    fit.lone = [int(label) for label, examples in fit.labelled.items() if examples == 1]
+    fit.suggestions = new_stem(fit.round)
+    arrays = {"npy": lesson.suggestions, "verdicts.npy": lesson.verdicts(), "checked.npy": lesson.checked()}
+    for ending, array in arrays.items():
+        save_array(paths.rounds(fit.round.project_id) / f"{fit.suggestions}.{ending}", array)
+    offered = lesson.suggestions[lesson.open_rows]
+    offered = offered[offered["label"] > 0]
+    fit.suggested = _counts(offered["label"])
+    fit.confidence = float(offered["confidence"].mean()) if len(offered) else None
+
+
+def _add_estimates(fit: Fit, lesson: Lesson) -> None:
+    answers, assessment = lesson.answers, lesson.assessment
+    fit.checks, fit.skipped_checks, fit.void_checks = len(answers.checks), answers.skipped, answers.void
+    fit.estimated_accuracy, fit.estimated_uar = assessment.accuracy, assessment.uar
+    fit.recalls = {str(label): recall for label, recall in assessment.recalls.items()}
+
+
+def _changed(lesson: Lesson, last: Fit | None) -> float | None:
+    """None if the pool was made anew, since its rows are then in another order."""
+    project, parts = lesson.tier.project, lesson.draft.round.parts
+    before = suggestions_of(project, last)
+    if before is None or not project.round or project.round.parts != parts[: len(project.round.parts)]:
+        return None
+    rows = lesson.open_rows[lesson.open_rows < len(before)]
+    return float(np.mean(before["label"][rows] != lesson.suggestions["label"][rows])) if len(rows) else None
+
+
+def _counts(labels: Ints) -> dict[str, int]:
+    ids, counts = np.unique(labels, return_counts=True)
+    return dict(zip(map(str, ids), counts.tolist(), strict=True))

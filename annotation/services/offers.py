@@ -1,0 +1,89 @@
+"""What the label page is told about the segments that it is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.models import Check, Denial, Label, Project, QueueItem, Tier
+from annotation.selectors.reasons import CHECK_REASON, UNNAMED_REASON, hunt_reason, reason
+from annotation.selectors.rounds import current_fits, published_pool, suggestions_of
+from annotation.services.jobs import request_round
+from ml.arrays import Records
+
+#: An item of a queue, a check, or a find that is to be named. Each has a `settled_ID` for each tier that is asked.
+Item = QueueItem | Check | Denial
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    label: Label
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to ask about one tier of a segment."""
+
+    tier: Tier
+    suggestion: Suggestion | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    item: Item
+    reason: str
+    questions: list[Question]
+
+    @property
+    def is_check(self) -> bool:
+        return isinstance(self.item, Check)
+
+    @property
+    def is_piece(self) -> bool:
+        return isinstance(self.item, QueueItem) and self.item.is_rest
+
+
+def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> list[Offer]:
+    shown = _shown(project, tiers)
+    labels = {label.pk: label for tier in tiers for label in tier.labels.all()}
+
+    def question(item: Item, tier: Tier, found: np.void | None) -> Question:
+        # A label may have been merged away since the round, and a denial rules some out.
+        label = None if found is None else labels.get(found["label"])
+        if found is None or not label or (isinstance(item, Denial) and label in item.hunt.labels.all()):
+            return Question(tier, None)
+        return Question(tier, Suggestion(label, float(found["confidence"])))
+
+    def offer(item: Item) -> Offer:
+        row = _row(project, item)
+        found = {} if row is None else {pk: suggestions[row] for pk, suggestions in shown.items()}
+        if isinstance(item, QueueItem):
+            why = hunt_reason(item.hunt) if item.hunt else reason(item, found.get(item.tier_id), labels)
+        else:
+            why = CHECK_REASON if isinstance(item, Check) else UNNAMED_REASON
+        asked = [tier for tier in tiers if not getattr(item, f"settled_{tier.pk}")]
+        return Offer(item, why, [question(item, tier, found.get(tier.pk)) for tier in asked])
+
+    return [offer(item) for item in items]
+
+
+def _shown(project: Project, tiers: Sequence[Tier]) -> dict[int, Records]:
+    fits, shown = current_fits(project), {}
+    for tier in tiers:
+        fit = fits.get(tier.pk)
+        if (suggestions := suggestions_of(project, fit)) is None:
+            if fit and fit.suggestions:
+                request_round(project)  # its file is gone
+        elif not tier.hide_suggestions:
+            shown[tier.pk] = suggestions
+    return shown
+
+
+def _row(project: Project, item: Item) -> int | None:
+    """The row of the pool whose suggestions go with the item. A check has none, on any tier."""
+    if isinstance(item, QueueItem):
+        return item.row
+    if isinstance(item, Denial) and (pool := published_pool(project)):
+        return next(iter(pool.rows_at([(item.recording_id, sum(item.span) // 2)]).tolist()), None)
+    return None
