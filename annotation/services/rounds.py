@@ -64,7 +64,7 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
             results.hunts.append(hunt)
             results.items += items
             results.checks += checks
-    results.checks += draw_checks(draft.pool, chances, length)
+    results.checks += draw_checks(draft, chances, length)
     return results
 
 

@@ -34,5 +34,5 @@ def follow(lesson: Lesson, hunt: Hunt, denials: Records) -> tuple[list[QueueItem
 
     chances = np.zeros(len(pool))
     chances[open_rows] = trail.chances * lesson.untouched[open_rows]
-    drawn = draw_checks(pool, {lesson.tier: chances}, lesson.queue_length, hunt)
+    drawn = draw_checks(lesson.draft, {lesson.tier: chances}, lesson.queue_length, hunt)
     return lesson.items(trail.rows[np.argsort(lesson.skipped[trail.rows], kind="stable")], hunt), list(drawn)

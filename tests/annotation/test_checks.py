@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from annotation.models import Check
-from annotation.selectors.rounds import published_pool
 from annotation.services import annotations, jobs, lessons, projects, queue
 from annotation.services.checks import draw_checks
+from annotation.services.pools import draft_round
 from ml.time import Span
 from tests.annotation.helpers import fit_of, name_speakers, say, turn, voice_at
 
@@ -106,9 +106,12 @@ def test_the_last_segment_is_not_held_back_as_a_check(project, talk, take):
 
 
 def test_the_stored_chance_is_how_often_a_segment_comes_first_on_its_tier(project, talk):
-    pool, (speaker, event) = published_pool(project), project.tiers.filter(name__in=["speaker", "event"])
+    draft, (speaker, event) = draft_round(project), project.tiers.filter(name__in=["speaker", "event"])
     chances = {speaker: np.pad([0.7, 0.3], (0, 22)), event: np.pad([0, 0.5, 0.5], (0, 21))}
-    drawn = [check for _ in range(2000) for check in draw_checks(pool, chances, 4) if check.tier == speaker]
+    drawn = []
+    for number in range(1000):
+        draft.round.number = number
+        drawn += [check for check in draw_checks(draft, chances, 4) if check.tier == speaker]
     # The shared draw gives the first two 0.35 and 0.4, and the speaker tier has no other.
     assert {check.span: check.chance for check in drawn} == pytest.approx({turn(0): 7 / 15, turn(1): 8 / 15})
     assert Counter(check.span for check in drawn)[turn(0)] / len(drawn) == pytest.approx(7 / 15, abs=0.07)

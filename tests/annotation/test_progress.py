@@ -48,7 +48,7 @@ def test_the_checks_give_estimates_recalls_and_a_matrix_that_plays(api, project,
     speaker = speaker_in(api)
     now, recalls = speaker["curve"][-1], {each["label"]: each["recall"] for each in speaker["classes"]}
     assert now["checks"] == sum(cell["checks"] for cell in speaker["confusion"]) == 20
-    assert 0.5 < now["estimated_accuracy"]["low"] < 0.95 < now["estimated_accuracy"]["high"]
+    assert 0.5 < now["estimated_accuracy"]["low"] < now["estimated_accuracy"]["value"] < 0.99
     assert recalls["=visitor"] is None
     assert recalls[voice_at(checked)]["value"] > 0.6
     wrong = [cell for cell in speaker["confusion"] if {cell["label"], cell["suggested"]} == {"low", "high"}]

@@ -120,7 +120,7 @@ def test_new_recordings_join_the_space_until_the_pool_doubles(project, talk, tmp
     assert sorted(fit_of(project, "speaker").suggested.values()) == [10, 33]
     add(project, wav(tmp_path / "c.wav", turns([LOW], seed=2)))
     assert (project.round.space != space, len(project.round.parts), project.round.segments) == (True, 1, 48)
-    assert len(list(paths.rounds(project.pk).iterdir())) == 5  # the space, and two each for a part and a fit
+    assert len(list(paths.rounds(project.pk).iterdir())) == 6  # the space, two for a part and three for a fit
 
 
 @pytest.mark.parametrize("damage", ["deleted", "cut short"])
