@@ -1,98 +1,116 @@
 """How good a model's suggestions are on the segments that are still unlabelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv
 
 from ml.arrays import Floats, Ints, Records
-from ml.estimates import recalls
-from ml.estimates.calibration import Calibration
-from ml.estimates.estimate import FEWEST_CHECKS, LEVEL, Estimate
-from ml.estimates.trials import guesses, trials
+from ml.estimates.calibration import Calibration, shifted
+from ml.estimates.estimate import FEWEST_CHECKS, Estimate
+from ml.estimates.evidence import Evidence
+from ml.estimates.recalls import recalls
+from ml.estimates.trials import Trials, guesses
 from ml.estimates.weights import draw_weights, effective_size, survival
 from ml.learning.belief import Belief
 from ml.learning.svm import HeldOut
 
-#: How many checks the calibration is worth by itself, however many other examples it has seen.
-PRIOR_CHECKS = 8.0
-#: The other examples count as this many at most, so that thousands of imported ones cannot drown the checks.
-MOST_CHOSEN = 300
-#: A part of the pool is out of reach if, checked as thinly as that part, the whole would have fewer checks than this.
+#: A segment is beyond the checks' reach if they are thinner around it than this many for the whole pool would be.
 THINNEST = 4
+#: With more of the unlabelled segments beyond reach, nothing is estimated.
 MOST_UNREACHED = 0.2
+#: The prediction is never worth more checks than this share of the other examples that it rests on.
+OTHERS_WORTH = 0.5
 
 
 @dataclass(frozen=True)
 class Assessment:
-    #: (segments,) for every row of the pool, the calibrated probability that its suggestion is right.
+    #: (segments,) for every row of the pool, the calibrated probability that its suggestion is right, or 0 if it has
+    #: none. Among the suggestions of one label, it keeps the order of the classifier's own confidence.
     confidence: Floats
-    #: (checks,) what the model suggests for each check when it is trained without it.
+    #: (checks,) what the model suggests for each check when it is trained without it, or 0 if that is not known.
     suggested: Ints
-    #: (checks,) the share of the unlabelled segments that each check stands for.
+    #: (checks,) the share of the unlabelled segments that each check stands for. They add up to 1, or are all 0.
     weights: Floats
     #: None while the checks cannot tell.
     accuracy: Estimate | None
+    #: Over all the labels that have an example, whether or not a check has them.
     uar: Estimate | None
-    #: By label. A label that no check has is absent.
+    #: By label. A label that no check has is absent, and so is one of which nothing seems to be left.
     recalls: dict[int, Estimate]
+    #: The share of the unlabelled segments that lie in recordings added too lately for the checks to speak for them.
+    unreached: float = 0.0
 
 
-def assess(belief: Belief, held_out: HeldOut | None, labels: Ints, open_rows: Ints, checks: Records) -> Assessment:
-    """`belief` and `held_out` are what `learn` made of the (segments,) `labels`. Each of `checks` is a `CHECK`."""
-    suggestions, classifier = belief.suggestions(), belief.classifier
-    own = np.where(suggestions["label"] > 0, suggestions["confidence"], 0)
+def assess(
+    belief: Belief,
+    held_out: HeldOut | None,
+    labels: Ints,
+    open_rows: Ints,
+    checks: Records,
+    suggestions: Records | None = None,
+) -> Assessment:
+    """`belief` and `held_out` are what `learn` made of the (segments,) `labels`. Each of `checks` is a `CHECK`.
+
+    A check does not count if its row has no label or has been checked before, nor does an open row that has no
+    suggestion. A caller that has `belief.suggestions()` already can pass them.
+    """
+    suggestions, classifier = belief.suggestions() if suggestions is None else suggestions, belief.classifier
+    offered = suggestions["label"] > 0
+    own = suggestions["confidence"] * offered
     suggested, weights = np.zeros(len(checks), np.int64), np.zeros(len(checks))
-    rows = np.flatnonzero(labels)
-    answered = np.flatnonzero(labels[checks["row"]])
-    if not (classifier and held_out and len(answered)):
-        return Assessment(own, suggested, weights, None, None, {})
+    result = Assessment(own, suggested, weights, None, None, {})
+    counted = np.unique(checks["row"], return_index=True)[1]
+    counted = counted[labels[checks["row"][counted]] > 0]
+    if not (classifier and held_out and len(counted)):
+        return result
 
-    classes, everything = len(classifier.classes), guesses(classifier, suggestions)
-    examples, at = trials(belief, classifier, held_out, rows), np.searchsorted(rows, checks["row"][answered])
-    testable = examples["suggested"] >= 0
-    suggested[answered] = np.where(testable[at], classifier.classes[examples["suggested"][at]], 0)
-    first = np.unique(at, return_index=True)[1]
-    first = first[testable[at[first]]]
-    used, at = answered[first], at[first]
-    if not len(used):
-        return Assessment(own, suggested, weights, None, None, {})
-
-    chosen = testable.copy()
-    chosen[at] = False
-    tested = np.concatenate([examples[at], examples[chosen]])
-    is_chosen = np.arange(len(tested)) >= len(at)
-    worth = np.where(is_chosen, min(1, MOST_CHOSEN / max(chosen.sum(), 1)), 1.0)
-    right = tested["suggested"] == tested["truth"]
-    curve = Calibration.fit(tested["confidence"], tested["suggested"], right, is_chosen, worth, classes)
-    calibrated = curve(everything["confidence"], everything["suggested"])
-    trust = len(at) / (len(at) + PRIOR_CHECKS)
-    confidence = np.where(suggestions["label"] > 0, trust * calibrated + (1 - trust) * own, 0).astype(np.float32)
-
-    open_rows = open_rows[suggestions["label"][open_rows] > 0]
+    classes, labelled = classifier.classes, np.flatnonzero(labels)
+    trials = Trials.of(belief, classifier, held_out, labelled, checks["row"][counted])
+    counted, trials = counted[trials.checks["suggested"] >= 0], trials.answered()
+    if not len(counted):
+        return result
+    suggested[counted] = classes[trials.checks["suggested"]]
+    tested, worth = trials.joined()
+    curve, everything = Calibration.fit(tested, worth, len(classes)), guesses(classifier, suggestions)
+    calibrated = curve(everything)
+    confidence = _published(own, calibrated, len(counted))
+    open_rows = open_rows[offered[open_rows]]
     if not len(open_rows):
-        return Assessment(confidence, suggested, weights, None, None, {})
-    pool, recordings, checked = everything[open_rows], belief.segments["recording"], examples[at]
-    stands_for, reach = draw_weights(checks[used], recordings[rows[at]], recordings[open_rows])
-    stands_for *= survival(checked["confidence"], pool["confidence"], tested["confidence"])
-    weights[used] = shares = stands_for / stands_for.sum()
-    unreached = float(np.mean(reach < THINNEST))
-    if len(at) < FEWEST_CHECKS or unreached > MOST_UNREACHED:
-        return Assessment(confidence, suggested, weights, None, None, {})
+        return replace(result, confidence=confidence)
 
-    size, expected = effective_size(shares), calibrated[open_rows]
-    residual = shares @ (right[: len(at)] - curve(checked["confidence"], checked["suggested"]))
-    value = float(np.clip(expected.mean() + residual * size / (size + PRIOR_CHECKS), 0, 1))
-    size += PRIOR_CHECKS
-    finite = 1 / (1 / size + 1 / len(pool))
-    low, high = betaincinv(value * finite + 0.5, (1 - value) * finite + 0.5, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    high = 1 if (1 - value) * finite < 1 else high
-    accuracy = Estimate(
-        value, float(min(low * (1 - unreached), value)), float(max(high + unreached * (1 - high), value))
+    pool, expected = everything[open_rows], calibrated[open_rows]
+    stands_for, reach = draw_weights(checks[counted], belief.segments["recording"], open_rows)
+    stands_for *= survival(trials.checks["confidence"], pool["confidence"], tested["confidence"], len(labelled))
+    weights[counted] = shares = stands_for / (stands_for.sum() or 1)
+    unreached = float(np.mean(reach < min(THINNEST, len(counted) / 2)))
+    if len(counted) < FEWEST_CHECKS or unreached > MOST_UNREACHED or not shares.any():
+        return replace(result, confidence=confidence, unreached=unreached)
+
+    # Weights cannot show that a part of the pool happened to get none of its few checks.
+    size = min(effective_size(shares), 1 / float(np.mean(1 / reach[reach >= THINNEST])))
+    residual = shares @ ((trials.checks["suggested"] == trials.checks["truth"]) - curve(trials.checks))
+    predicted = float(expected.mean())
+    evidence = Evidence.of(predicted, float(residual), size, OTHERS_WORTH * len(trials.others))
+    # The curve rests on more examples than the checks' mean, so it gives way only when they refute it.
+    calibrated = shifted(calibrated, expected, predicted + evidence.doubt * (evidence.share - predicted))
+    uar, each = recalls(pool, expected, trials, evidence, len(classes))
+    return Assessment(
+        _published(own, calibrated, len(counted)),
+        suggested,
+        weights,
+        _widened(evidence.estimate(len(pool)), unreached),
+        _widened(uar, unreached),
+        {int(classes[k]): _widened(recall, unreached) for k, recall in each.items()},
+        unreached,
     )
 
-    accuracies = np.random.default_rng(0).beta(value * size + 0.25, (1 - value) * size + 0.25, recalls.DRAWS)
-    hits, misses = recalls.simulate(pool, expected, tested, np.where(is_chosen, worth / 2, 1), accuracies, classes)
-    uar, each = recalls.recalls(hits, misses, np.unique(checked["truth"]))
-    by_label = {int(classifier.classes[k]): recall for k, recall in each.items()}
-    return Assessment(confidence, suggested, weights, accuracy, uar, by_label)
+
+def _published(own: Floats, calibrated: Floats, checks: int) -> Floats:
+    """The calibration takes over from the classifier's own confidence check by check."""
+    trust = checks**2 / (checks**2 + FEWEST_CHECKS**2)
+    return np.where(own > 0, own + trust * (calibrated - own), 0).astype(np.float32)
+
+
+def _widened(estimate: Estimate, unknown: float) -> Estimate:
+    """For a pool of which an `unknown` share could be all right or all wrong."""
+    return Estimate(estimate.value, estimate.low * (1 - unknown), estimate.high + unknown * (1 - estimate.high))

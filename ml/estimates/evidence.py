@@ -1,0 +1,51 @@
+"""One share, from a model's prediction of it and a sample's correction to that."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ml.arrays import Floats
+from ml.estimates.estimate import LEVEL, Estimate
+
+#: While the checks agree with the prediction, it is worth this many times as much as they are.
+TRUST = 1.5
+#: The share of that worth by which the interval narrows. The rest is a margin for the times when it misleads.
+CLAIMED = 0.3
+#: At a disagreement of this many standard errors, the prediction is as likely to be at fault as chance.
+TELLING = 2.2
+
+
+class Evidence(NamedTuple):
+    share: float
+    #: As precise as this many equal checks.
+    size: float
+    #: From 0 to 1: how firmly the checks refute the prediction.
+    doubt: float
+
+    @classmethod
+    def of(cls, predicted: float, residual: float, checks: float, most: float) -> Self:
+        """`residual` is the weighted mean of right minus expected, over as good as `checks` equal checks.
+
+        The prediction counts as `most` checks at best, and for less the more they contradict it. So it never draws
+        the result away from theirs by more than about half of their standard error.
+        """
+        corrected = min(max(predicted + residual, 0), 1)
+        between = (checks * (predicted + corrected) / 2 + 0.5) / (checks + 1)
+        conflict = (corrected - predicted) ** 2 * checks / (between * (1 - between))
+        worth = min(TRUST * checks, most) / (1 + conflict)
+        share = (checks * corrected + worth * predicted) / (checks + worth)
+        return cls(share, checks + CLAIMED * worth, conflict**2 / (conflict**2 + TELLING**4))
+
+    def estimate(self, population: int) -> Estimate:
+        """Jeffreys' interval for the share among `population` items."""
+        size = 1 / (1 / self.size + 1 / population)
+        hits, misses = self.share * size, (1 - self.share) * size
+        low, high = betaincinv(hits + 0.5, misses + 0.5, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
+        low = round(low * population) / population if hits >= 1 else 0.0
+        high = round(high * population) / population if misses >= 1 else 1.0
+        return Estimate(self.share, min(low, self.share), max(high, self.share))
+
+    def draws(self, n: int, rng: np.random.Generator) -> Floats:
+        """(n,) shares that fit the evidence."""
+        return rng.beta(self.share * self.size + 1 / 3, (1 - self.share) * self.size + 1 / 3, n)
