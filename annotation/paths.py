@@ -27,6 +27,11 @@ def vectors(digest: str, segmentation: str, extractor: str) -> Path:
     return _in("vectors", digest[:2], f"{digest}.{segmentation}.{extractor}.npy")
 
 
+def task_vectors(digest: str, key: str, extractor: str) -> Path:
+    """Of a file that `earmark simulate` read. They belong to no project."""
+    return _in("simulate", digest[:2], f"{digest}.{key}.{extractor}.npy")
+
+
 def made_from(digest: str) -> list[Path]:
     return [file for kind in ("audio", "vectors") for file in _in(kind, digest[:2]).glob(f"{digest}.*")]
 

@@ -15,6 +15,7 @@ usage: earmark COMMAND [options]
   train     run a round now
   queue     print the segments to label next
   export    write the labels, and the suggestions if asked
+  simulate  replay active learning against known labels
 
 `earmark COMMAND --help` describes one. State lives in the folder EARMARK_DATA.
 """

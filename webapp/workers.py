@@ -20,9 +20,13 @@ class Worker:
         self.queue, self._options = queue, options
         self._process = self._start()
 
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
     def revive(self) -> bool:
         """Start it again if it has died, and say whether it had."""
-        if dead := self._process.poll() is not None:
+        if dead := self.has_ended:
             self._process = self._start()
         return dead
 

@@ -19,6 +19,10 @@ class DownloadSerializer(Serializer):
 
 def download(chart: Drawable, name: str, format: str) -> HttpResponse:
     """`name` has no extension, and may hold users' text. `format` is as `DownloadSerializer` reads it."""
+    return attachment(write(chart, format), name, format)
+
+
+def attachment(content: bytes, name: str, format: str) -> HttpResponse:
     stem = "".join(c if c.isalnum() or c in " -_" else "-" for c in name).strip()[:150] or "chart"
     headers = {"Content-Disposition": content_disposition_header(True, f"{stem}.{format}")}
-    return HttpResponse(write(chart, format), content_type=MEDIA_TYPES[format], headers=headers)
+    return HttpResponse(content, content_type=MEDIA_TYPES[format], headers=headers)

@@ -1,5 +1,7 @@
 """A chart as a file: its numbers, or a figure."""
 
+from collections.abc import Iterable, Sequence
+
 from annotation.formats import csv
 from annotation.formats.tables import escape
 from ml.charts import FIGURES, Drawable
@@ -8,7 +10,10 @@ MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", **FIGURES}
 
 
 def write(chart: Drawable, format: str) -> bytes:
-    if format in FIGURES:
-        return chart.figure(format)
-    header, *rows = ([escape(cell) for cell in row] for row in chart.rows())
-    return "".join(csv.lines(header, rows)).encode()
+    return chart.figure(format) if format in FIGURES else as_csv(chart.rows()).encode()
+
+
+def as_csv(rows: Iterable[Sequence[str]]) -> str:
+    """The first row is the header."""
+    escaped = ([escape(cell) for cell in row] for row in rows)
+    return "".join(csv.lines(next(escaped), escaped))

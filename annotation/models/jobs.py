@@ -12,6 +12,7 @@ class Job(models.Model):
         INGEST = "ingest"
         DEMO = "demo"
         ROUND = "round"
+        SIMULATION = "simulation"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -20,7 +21,9 @@ class Job(models.Model):
         SKIPPED = "skipped"
         FAILED = "failed"
 
-    QUEUES = {"ingest": [Kind.INGEST, Kind.DEMO], "train": [Kind.ROUND]}
+    QUEUES = {"ingest": [Kind.INGEST, Kind.DEMO], "train": [Kind.ROUND], "simulate": [Kind.SIMULATION]}
+    #: The queues that Celery serves. Simulations are rare, so their worker is started when one waits.
+    CELERY_QUEUES = ["ingest", "train"]
     UNFINISHED = [State.WAITING, State.RUNNING]
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")

@@ -38,12 +38,12 @@ class Activity:
 
 
 def activity(project: Project) -> Activity:
-    files = project.jobs.exclude(kind=Job.Kind.ROUND)
+    files = project.jobs.filter(kind__in=Job.QUEUES["ingest"])
     states = Counter(dict(files.order_by().values_list("state").annotate(Count("pk"))))
     total, running = states.total(), files.filter(state=Job.State.RUNNING)
     finished = total - states[Job.State.WAITING] - states[Job.State.RUNNING]
     under_way = running.aggregate(sum=Sum("progress", default=0))["sum"]
-    remarks = project.jobs.exclude(state__in=Job.UNFINISHED).exclude(message="")
+    remarks = project.jobs.exclude(kind=Job.Kind.SIMULATION).exclude(state__in=Job.UNFINISHED).exclude(message="")
     return Activity(
         files=total,
         finished=finished,

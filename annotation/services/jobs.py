@@ -22,6 +22,7 @@ RUNNERS = {
     Job.Kind.INGEST: "annotation.services.ingest.run",
     Job.Kind.DEMO: "annotation.services.demo.run",
     Job.Kind.ROUND: "annotation.services.rounds.run",
+    Job.Kind.SIMULATION: "annotation.services.simulations.running.run",
 }
 MOST_ATTEMPTS = 5
 #: A woken worker works through its whole queue, so more messages than workers add nothing.
@@ -64,12 +65,16 @@ def send(jobs: Sequence[Job]) -> None:
 
 def resend_stranded() -> None:
     """Send the next job of each queue again, unless a worker is busy there and will come to it anyway."""
-    for kinds in Job.QUEUES.values():
-        jobs = Job.objects.filter(kind__in=kinds)
+    for queue in Job.CELERY_QUEUES:
+        jobs = Job.objects.filter(kind__in=Job.QUEUES[queue])
         for job in claimable(jobs)[:1]:
             if not is_attended(jobs) and time.monotonic() >= _resent.get(job.pk, 0):
                 _resent[job.pk] = time.monotonic() + RESEND_EVERY_S
                 send([job])
+
+
+def has_work(queue: str) -> bool:
+    return bool(claimable(Job.objects.filter(kind__in=Job.QUEUES[queue])))
 
 
 @transaction.atomic
@@ -99,7 +104,7 @@ def note_change(project: Project, changes: int = 1) -> None:
 
 @transaction.atomic
 def retry_failed(project: Project) -> None:
-    failed = project.jobs.filter(state=Job.State.FAILED)
+    failed = project.jobs.filter(state=Job.State.FAILED, simulation=None)
     if failed.filter(kind=Job.Kind.ROUND).delete()[0]:
         request_round(project)
     send(list(failed[:MOST_MESSAGES]))

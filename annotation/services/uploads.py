@@ -50,7 +50,7 @@ def receive(
 
 def dismiss_finished(project: Project) -> None:
     """Forget the jobs that have ended, with the uploads that failed ones kept for another try."""
-    finished = project.jobs.exclude(state__in=Job.UNFINISHED)
+    finished = project.jobs.filter(simulation=None).exclude(state__in=Job.UNFINISHED)
     for upload, name in finished.filter(state=Job.State.FAILED).values_list("upload", "name"):
         if upload:
             paths.upload(project.pk, upload, name).unlink(missing_ok=True)

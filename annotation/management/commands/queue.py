@@ -7,7 +7,7 @@ from annotation.management.base import EarmarkCommand
 from annotation.selectors.projects import category_tier_named, project_named
 from annotation.services.lessons import next_to_label
 from ml.errors import EarmarkError
-from ml.learning.querying import STRATEGIES
+from ml.learning.querying import STRATEGIES, plug_in
 from ml.time import to_seconds
 
 
@@ -18,12 +18,15 @@ class Command(EarmarkCommand):
         parser.add_argument("project")
         parser.add_argument("--tier", required=True)
         parser.add_argument("-n", type=int, default=10, help="how many (default: %(default)s)")
-        parser.add_argument("--strategy", choices=STRATEGIES, default="default")
+        parser.add_argument(
+            "--strategy", default="default", help=f"{', '.join(STRATEGIES)}, or a modAL strategy's import path"
+        )
         parser.add_argument("--seed", type=int, default=0, help="for ties and samples (default: %(default)s)")
 
     def handle(self, *, project: str, tier: str, n: int, strategy: str, seed: int, **options: Any) -> None:
         if n < 1 or seed < 0:
             raise EarmarkError("-n must be 1 or more, and --seed 0 or more.")
+        plug_in(strategy)
         chosen = next_to_label(category_tier_named(project_named(project), tier), n, strategy=strategy, seed=seed)
         rows = ([escape(item.recording.name), *map(to_seconds, item.span), why] for item, why in chosen)
         self.print_data(csv.lines(["file", "start", "end", "reason"], rows))

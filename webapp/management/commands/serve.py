@@ -56,7 +56,7 @@ class Command(EarmarkCommand):
                 Thread(target=webbrowser.open, args=[make_link(people.owner(), address, page)], daemon=True).start()
             uploads.discard_abandoned()
             storage.discard_unfinished()
-            self._watch(workers)
+            self._watch(workers, running)
 
     def _first_project(self, folder: Path | None, with_demo: bool) -> Project | None:
         found = ingest.find_files([folder] if folder else [])
@@ -73,13 +73,17 @@ class Command(EarmarkCommand):
                 self.offer_labels(project.name, [folder], found.passed_over)
         return project
 
-    def _watch(self, workers: list[Worker]) -> None:
+    def _watch(self, workers: list[Worker], running: ExitStack) -> None:
+        simulator = None
         while True:
             time.sleep(WATCH_EVERY_S)
             for worker in workers:
                 if worker.revive():
                     self.say(f"The {worker.queue} worker stopped, and was started again.")
             try:
+                if (not simulator or simulator.has_ended) and jobs.has_work("simulate"):
+                    simulator = Worker("simulate")
+                    running.callback(simulator.stop)
                 jobs.resend_stranded()
             except Exception as error:  # the database or the broker may be restarting
                 logger.warning("Could not look for stranded jobs: %s", error)

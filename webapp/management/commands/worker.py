@@ -1,12 +1,18 @@
 import os
+import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
+from contextlib import suppress
 from typing import Any
+
+from django.db import DatabaseError, close_old_connections
 
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job
 from annotation.services import jobs
 from webapp.workers import exit_with_parent
+
+LOOK_EVERY_S = 1
 
 
 class Command(EarmarkCommand):
@@ -14,7 +20,7 @@ class Command(EarmarkCommand):
     runs_own_jobs = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queue", choices=Job.QUEUES, help="default: both")
+        parser.add_argument("--queue", choices=Job.QUEUES, help="default: ingest and train")
         # For `serve` and `add`: end with the parent, and take only a range of jobs with no broker.
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
         parser.add_argument("--jobs", dest="only", help=SUPPRESS)
@@ -27,8 +33,21 @@ class Command(EarmarkCommand):
         if queue and only:
             with jobs.without_workers():
                 jobs.work_through(Job.objects.filter(pk__range=only.split(":")), queue)
+        elif queue == "simulate":
+            _simulate(stay=not supervised)
         else:
             _consume(queue)
+
+
+def _simulate(*, stay: bool) -> None:
+    if hasattr(os, "nice"):
+        os.nice(19)  # everything else comes first
+    jobs.work_through(Job.objects.all(), "simulate")
+    while stay:
+        time.sleep(LOOK_EVERY_S)
+        with suppress(DatabaseError):  # it may be restarting
+            jobs.work_through(Job.objects.all(), "simulate")
+        close_old_connections()
 
 
 def _consume(queue: str | None) -> None:
@@ -44,7 +63,7 @@ def _consume(queue: str | None) -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
         hostname=f"{queue or 'all'}-{os.getpid()}@earmark",
-        queues=[queue] if queue else list(Job.QUEUES),
+        queues=[queue] if queue else Job.CELERY_QUEUES,
         pool_cls="solo",  # scikit-learn's OpenMP hangs after a fork
         concurrency=1,
         quiet=True,

@@ -1,0 +1,185 @@
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from annotation.formats.charts import as_csv
+from annotation.management.base import EarmarkCommand
+from annotation.services.simulations import from_files, saving
+from annotation.services.simulations.tables import read_task
+from ml.cores import CORES
+from ml.errors import EarmarkError
+from ml.learning.querying import plug_in
+from ml.paper.strategies import BATCH
+from ml.paper.windows import LENGTHS_MS
+from ml.simulation.folds import divide
+from ml.simulation.plan import FOLDS, MODELS, SCORES, STRATEGIES, Plan
+from ml.simulation.results import Results
+from ml.simulation.runs import simulate
+from ml.simulation.task import Task
+
+PAPER: dict[str, Any] = {
+    "strategies": ["paper-svdd,paper-gmm"],
+    "features": ["classic"],
+    "window": LENGTHS_MS[0],
+    "model": "rbf",
+    "score": "gmean",
+    "budget": (50, True),
+    "batch": BATCH,
+    "seeds": 1,
+    "folds": "time",
+    "per_speaker": True,
+}
+MOST_PROCESSES = 8  # unless more are asked for: each holds a pool
+
+
+class Command(EarmarkCommand):
+    help = "Replay active learning against known labels, and print how each strategy's score grows with the labels."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        several = partial(add, action="extend", nargs="+")
+        add("task", type=Path, help="a table with the columns file,label, and optionally speaker,fold,start,end")
+        add(
+            "--audio", type=Path, metavar="FOLDER", help="where the files are, if not beside the table or one folder up"
+        )
+        add("--tier", help="the column or tier to learn (default: label)")
+        add("--against", metavar="LABEL", help="learn only this label against all the others")
+        several(
+            "--strategy",
+            "--strategies",
+            dest="strategies",
+            metavar="S",
+            help=f"some of {', '.join(STRATEGIES)}, or modAL strategies by import path "
+            f"(default: {' '.join(Plan.strategies)})",
+        )
+        several("--features", metavar="F", help="encoder, classic or both (default: encoder)")
+        add("--model", choices=MODELS, help=f"the classifier that is scored (default: {Plan.model})")
+        add("--score", choices=SCORES, help=f"default: {Plan.score}")
+        add("--budget", type=budget, metavar="N", help=f"labels, or a share such as 50%% (default: {Plan.budget})")
+        add("--batch", type=int, metavar="N", help=f"labels between rounds (default: {Plan.batch})")
+        add("--seeds", type=int, metavar="N", help=f"runs for each fold (default: {Plan.seeds})")
+        add("--folds", choices=FOLDS, help="what folds keep apart (default: the strictest that the table allows)")
+        add("--fold-count", type=int, metavar="N", help=f"unless they are given (default: {Plan.fold_count})")
+        add("--checks", action="store_true", help="spend one label in five on a check, as the label page does")
+        add("--window", type=int, choices=LENGTHS_MS, help="cut every item into windows of this many ms")
+        add("--per-speaker", action=BooleanOptionalAction, help="model each speaker alone")
+        add("--paper", action="store_true", help="take the recipe of Thiam et al. for whatever is not given")
+        add("--processes", type=int, metavar="N", default=min(CORES, MOST_PROCESSES), help="default: %(default)s")
+        add("-o", "--output", type=Path, action="append", default=[], metavar="PATH",
+            help="a folder for all tables and figures, or one .csv, .svg, .pdf or .png; can be repeated")  # fmt: skip
+
+    def handle(self, *, task: Path, audio: Path | None, tier: str | None, output: list[Path], **options: Any) -> None:
+        asked = (PAPER if options["paper"] else {}) | {name: v for name, v in options.items() if v is not None}
+        plan, processes = _plan(asked), max(1, asked["processes"])
+        for strategy in plan.strategies:
+            plug_in(strategy)
+        source = read_task(task, audio=audio, tier=tier)
+        targets = saving.targets(output, task)
+        if "against" in asked:
+            source = from_files.one_against_rest(source, asked["against"])
+        whole, speakers = from_files.task_of(source)
+        whole.check()
+        if not (asked.get("window") or asked.get("per_speaker")):
+            plan.counts(divide(whole, plan.folds, plan.fold_count).askable)  # refuse before the encoding
+        for remark in whole.remarks:
+            self.say(remark)
+        whole = replace(whole, remarks=())
+
+        found: dict[str, Results] = {}
+        parts = self._speakers(whole, speakers) if asked.get("per_speaker") and speakers else {"": whole}
+        with closing(Bar()) as bar:
+            for speaker, part in parts.items():
+                show = partial(bar.show, prefix=f"{speaker}: " if speaker else "")
+                part = from_files.with_vectors(
+                    part, source, plan.features, window=asked.get("window"), processes=processes, progress=show
+                )
+                if speaker and not self._can_divide(part, plan):
+                    continue
+                progress = partial(show, "Simulating")
+                results = simulate(part, plan, processes=processes, progress=progress, with_plug_ins=True)
+                found[speaker] = results
+                bar.close()
+                self.say(f"{part.name}: {results.items:,} items, {results.classes} labels; {results.method}.")
+                for remark in results.remarks:
+                    self.say(remark)
+        if not found:
+            raise EarmarkError("No speaker can be modelled alone. Add --no-per-speaker to model them together.")
+        summary = saving.table("summary", found)
+        self.print_data([_aligned(summary) if sys.stdout.isatty() else as_csv(summary)])
+        for name, path in targets:
+            saving.save(found, name, path)
+
+    def _speakers(self, task: Task, names: dict[int, str]) -> dict[str, Task]:
+        parts = {}
+        for number, name in names.items():
+            own = task.only(np.flatnonzero(task.items["speaker"] == number))
+            if len(np.unique(own.items["label"])) > 1:
+                parts[name] = replace(own, name=f"{task.name}, {name}")
+        if alone := len(names) - len(parts):
+            self.say(f"Passed over speakers who have only one label: {alone:,}.")
+        if unknown := np.count_nonzero(task.items["speaker"] == 0):
+            self.say(f"Passed over rows with no speaker: {unknown:,}.")
+        return parts
+
+    def _can_divide(self, task: Task, plan: Plan) -> bool:
+        try:
+            divide(task, plan.folds, plan.fold_count)
+        except EarmarkError as error:
+            self.say(f"Passed over {task.name}. {error}")
+            return False
+        return True
+
+
+class Bar:
+    """One progress bar at a time, drawn only on a terminal."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[Any] | None = None
+        self._doing = ""
+
+    def show(self, doing: str, share: float, prefix: str) -> None:
+        if self._bar is None or self._doing != prefix + doing:
+            self.close()
+            self._doing = prefix + doing
+            layout = "{desc} {percentage:3.0f}% {bar} {remaining} left"
+            self._bar = tqdm(total=1, desc=self._doing, bar_format=layout, disable=None, leave=False, miniters=0)
+        self._bar.n = share
+        self._bar.update(0)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
+
+
+def budget(text: str) -> tuple[int, bool]:
+    """A number, and whether it is a percentage."""
+    try:
+        return (100, True) if text == "all" else (int(text.removesuffix("%")), text.endswith("%"))
+    except ValueError:
+        raise ArgumentTypeError("give a number of labels, a share such as 50%, or all") from None
+
+
+def _plan(asked: dict[str, Any]) -> Plan:
+    given = {field.name: asked[field.name] for field in fields(Plan) if field.name in asked}
+    for name in given.keys() & {"strategies", "features"}:
+        given[name] = [each for listed in given[name] for each in listed.split(",") if each]
+    if given.get("features") == ["both"]:
+        given["features"] = ["encoder", "classic"]
+    if "budget" in given:
+        given["budget"], given["is_percentage"] = given["budget"]
+    return Plan(**given)
+
+
+def _aligned(rows: Iterable[Sequence[str]]) -> str:
+    cells = [[cell or "–" for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)

@@ -1,0 +1,79 @@
+"""The vectors of a task's audio file, by the steps that ingest takes. Only the vectors are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from ml.arrays import Records
+from ml.audio.read import LONGEST_CLIP_MS
+from ml.audio.store import Stored, store
+from ml.errors import EarmarkError
+from ml.features.load import load_extractor
+from ml.features.vectors import CLIP, encode, row_type, segment_and_encode
+from ml.files import save_array
+from ml.paper.windows import windows
+from ml.simulation.processes import Tick
+from ml.simulation.task import check_size
+from ml.time import Span, to_seconds
+from ml.voice.energy import without_silent_ends
+
+
+@dataclass(frozen=True)
+class Order:
+    audio: Path
+    #: Each is a span, or None for the whole file, and a channel.
+    intervals: Sequence[tuple[Span | None, int]]
+    #: The length in ms of the windows to cut each into, if any.
+    window: int | None
+    features: str
+    graphs: Path
+    #: How far an interval may end after the audio does, in ms.
+    overrun: int
+    #: Where to save the rows of a vector file, with a field `interval` that says which each came from.
+    target: Path
+
+
+def fill(order: Order, tick: Tick) -> str:
+    """Write the order's target, and tick once. Returns why that failed, or nothing."""
+    try:
+        with TemporaryDirectory(prefix="earmark-") as folder:
+            stored = store(order.audio, flac := Path(folder, "audio.flac"), lambda share: tick(0))
+            save_array(order.target, _rows(order, flac, stored, tick))
+    except EarmarkError as error:
+        return str(error)
+    finally:
+        tick(1)
+    return ""
+
+
+def _rows(order: Order, flac: Path, stored: Stored, tick: Tick) -> Records:
+    extractor, whole = load_extractor(order.features, order.graphs), Span(0, stored.duration_ms)
+    intervals = [(_within(span, channel, stored, order), channel) for span, channel in order.intervals]
+    if intervals == [(whole, 0)] and not order.window:
+        origins, encoded = [0], segment_and_encode(flac, stored.levels, stored.rate, whole.end, CLIP, extractor)
+    else:
+        origins, pieces = [], []
+        for origin, (span, channel) in enumerate(intervals):
+            heard = without_silent_ends(stored.levels, stored.rate, whole.end) if span == whole else span
+            for piece in windows(heard, order.window) if order.window else [heard]:
+                origins.append(origin)
+                pieces.append((piece, channel))
+            check_size(len(pieces))
+        encoded = encode(flac, pieces, extractor, lambda share: tick(0))
+    rows = np.zeros(len(encoded), [*row_type(extractor.size).descr, ("interval", "i4")])
+    rows[list(encoded.dtype.names or ())], rows["interval"] = encoded, origins
+    return rows
+
+
+def _within(span: Span | None, channel: int, stored: Stored, order: Order) -> Span:
+    span, length = span or Span(0, stored.duration_ms), stored.duration_ms
+    if channel > stored.channels:
+        raise EarmarkError(f"it has no channel {channel}")
+    if span.start >= length or span.end > length + order.overrun:
+        raise EarmarkError(f"it is {to_seconds(length)} s long, but a row ends at {to_seconds(span.end)} s")
+    if span.length > LONGEST_CLIP_MS and not order.window:
+        raise EarmarkError(f"over {LONGEST_CLIP_MS // 60_000} minutes are too long for one item. Give start and end")
+    return Span(span.start, min(span.end, length))
