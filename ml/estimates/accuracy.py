@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.calibration import Calibration, shifted
-from ml.estimates.estimate import FEWEST_CHECKS, Estimate
+from ml.estimates.estimate import FEWEST_CHECKS, THINNEST, Estimate
 from ml.estimates.evidence import Evidence
 from ml.estimates.recalls import recalls
 from ml.estimates.trials import Trials, guesses
@@ -14,8 +14,6 @@ from ml.estimates.weights import draw_weights, effective_size, survival
 from ml.learning.belief import Belief
 from ml.learning.svm import HeldOut
 
-#: A segment is beyond the checks' reach if they are thinner around it than this many for the whole pool would be.
-THINNEST = 4
 #: With more of the unlabelled segments beyond reach, nothing is estimated.
 MOST_UNREACHED = 0.2
 #: The prediction is never worth more checks than this share of the other examples that it rests on.
