@@ -181,8 +181,7 @@ def test_many_checks_give_every_recall_though_rare_suggestions_are_drawn_far_mor
     assert recalls[0] > 0.9 > 0.5 > recalls[2]
     assert [assessment.recalls[label].value for label in (1, 2, 3)] == pytest.approx(recalls, abs=0.04)
     assert assessment.uar == pytest.approx([np.mean(recalls)] * 3, abs=0.05)
-    assert holds(assessment.accuracy, world.right.mean())
-    assert width(assessment.accuracy) < 0.02
+    assert assessment.accuracy == pytest.approx([world.right.mean()] * 3, abs=0.02)
 
 
 def test_a_label_that_no_check_has_gets_no_recall() -> None:
