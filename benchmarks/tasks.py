@@ -3,7 +3,8 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,17 +31,84 @@ def shared_task(name: str) -> Task:
 
 
 def further_tasks() -> list[Task]:
-    """Tasks that played no part in choosing the classifier or the strategy."""
-    digits = [(f"digits/{file.name}", *file.stem.split("_")) for file in sorted((DATA / "digits").glob("*.opus"))]
-    sounds = [
-        (file.relative_to(DATA).as_posix(), file.parent.name, file.name[0])
-        for file in sorted((DATA / "esc10").glob("*/*.opus"))
-    ]
+    """The other corpora, whole: digits, their speakers, and ESC-10."""
+    digits = _digits()
+    sounds = [(_name(file), file.parent.name, file.name[0]) for file in sorted(DATA.glob("esc10/*/*.opus"))]
     return [
         Task.of("digits", [(file, digit, speaker) for file, digit, speaker, _ in digits]),
         Task.of("digit speakers", [(file, speaker, str(int(digit) % 5)) for file, digit, speaker, _ in digits]),
         Task.of("ESC-10", sounds),
     ]
+
+
+def tuning_tasks() -> list[Task]:
+    """Tasks that helped to choose the classifier and the strategy, beside the shared ones."""
+    acted = _acted()
+    four = ["neutral", "happy", "sad", "angry"]
+    return [
+        further_tasks()[0],
+        Task.of("intensity", [(c.file, c.intensity, c.fold) for c in acted if c.emotion != "neutral"]),
+        Task.of("4 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in four]),
+        Task.of("2 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in ("sad", "fearful")]),
+        # Actors alternate between men and women, so each emotion gets both.
+        Task.of(
+            "one emotion each",
+            [(c.file, c.emotion, str(c.actor // 6)) for c in acted if c.emotion == four[1 + c.actor // 2 % 3]],
+        ),
+        Task.of(
+            "mostly calm",
+            [
+                (c.file, "calm" if quiet else c.emotion, c.fold)
+                for n, c in enumerate(acted)
+                if (quiet := c.emotion in ("neutral", "calm")) or (c.emotion in four and n % 5 == 0)
+            ],
+        ),
+    ]
+
+
+def held_out_tasks() -> list[Task]:
+    """Tasks that played no part in choosing the classifier or the strategy."""
+    acted, digits = _acted(), _digits()
+    readers = sorted(DATA.glob("librispeech/ten-speakers/**/*.opus"))
+    others = sorted(DATA.glob("librispeech/background/*.opus"))
+    three = ("happy", "disgust", "surprised")
+    return [
+        *further_tasks()[1:],
+        Task.of(
+            "LibriSpeech speakers",
+            [(_name(file), file.name.split("-")[0], str(n % 5)) for n, file in enumerate(readers)]
+            + [(_name(file), "other", str(n % 5)) for n, file in enumerate(others)],
+        ),
+        Task.of("3 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in three]),
+        Task.of("emotion, 5 speakers", [(c.file, c.emotion, str(c.actor)) for c in acted if c.actor >= 19]),
+        Task.of(
+            "uneven digits",
+            [(file, digit, speaker) for file, digit, speaker, take in digits if int(take) < 20 * 0.75 ** int(digit)],
+        ),
+    ]
+
+
+class Acted(NamedTuple):
+    file: str
+    emotion: str
+    intensity: str
+    actor: int  # from 0
+    fold: str
+
+
+def _acted() -> list[Acted]:
+    with (DATA / "tasks" / "emotion.csv").open() as file:
+        rows = [(row, Path(row["file"]).stem.split("-")) for row in csv.DictReader(file)]
+    return [Acted(row["file"], row["label"], name[3], int(name[6]) - 1, row["fold"]) for row, name in rows]
+
+
+def _digits() -> list[list[str]]:
+    """Each clip's file, digit, speaker and take."""
+    return [[_name(file), *file.stem.split("_")] for file in sorted(DATA.glob("digits/*.opus"))]
+
+
+def _name(file: Path) -> str:
+    return file.relative_to(DATA).as_posix()
 
 
 def encode(earmark: Any, task: Task, features: str = "encoder") -> Floats:

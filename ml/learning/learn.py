@@ -4,10 +4,16 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ml.arrays import Ints
+from ml.arrays import Floats, Ints
 from ml.learning.belief import RULED_OUT, Belief
+from ml.learning.centring import Centring, choose
 from ml.learning.pool import Part, Pool
-from ml.learning.svm import HeldOut, train
+from ml.learning.selftraining import self_train
+from ml.learning.survey import AXES
+from ml.learning.svm import HeldOut, calibrated, class_weights, signs, solve
+
+#: The unlabelled sample has less to add with every example, and is not consulted from this many on.
+ENOUGH_EXAMPLES = 2000
 
 
 def learn(
@@ -15,24 +21,58 @@ def learn(
     labels: Ints,
     extra: tuple[Part, Ints] | None = None,
     allowed: Mapping[int, Collection[int]] | None = None,
+    speakers: Ints | None = None,
 ) -> tuple[Belief, HeldOut | None]:
     """Train on the rows of the pool whose label is not 0, and on `extra` examples from outside it.
 
     `allowed` limits the labels that can be suggested in some recordings. What is held out is in that same order.
+    `speakers` is an id or 0 for each row of the pool. It must not come from the labels of the tier that is learnt.
     """
     rows = np.flatnonzero(labels)
     known, targets = pool.segments["place"][rows], labels[rows]
     if extra:
         known, targets = np.vstack([known, extra[0].segments["place"]]), np.concatenate([targets, extra[1]])
-    if len(np.unique(targets)) < 2:
+    classes, index = np.unique(targets, return_inverse=True)
+    if len(classes) < 2:
         return Belief(pool, known, targets, None, np.zeros((len(pool), 0), np.float32)), None
 
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
-    classifier, held_out = train(vectors, targets)
-    scores = pool.times(classifier.weights) + classifier.bias
+    rows = np.pad(rows, (0, len(index) - len(rows)), constant_values=-1)
+    solution, left_out, centring = _fit(pool, rows, vectors, index, speakers)
+    classifier, held_out = calibrated(targets, solution, left_out, centring.phrase if centring else "")
+    scores = centring.times(pool, classifier.weights) if centring else pool.times(classifier.weights)
+    scores += classifier.bias
     if allowed:
-        recordings, index = np.unique(pool.segments["recording"], return_inverse=True)
-        classes = classifier.classes.tolist()
-        out = np.array([[c not in allowed.get(r, [c]) for c in classes] for r in recordings.tolist()])
-        scores[out[index]] = RULED_OUT
+        recordings, where = np.unique(pool.segments["recording"], return_inverse=True)
+        out = np.array([[c not in allowed.get(r, [c]) for c in classes.tolist()] for r in recordings.tolist()])
+        scores[out[where]] = RULED_OUT
     return Belief(pool, known, targets, classifier, scores), held_out
+
+
+def _fit(
+    pool: Pool, rows: Ints, vectors: Floats, index: Ints, speakers: Ints | None
+) -> tuple[Floats, Floats, Centring | None]:
+    """The solution and held-out scores, as `solve` gives them, and the centring that they need."""
+    targets, weights = signs(index), class_weights(index)
+    # The survey's axes cannot tell more classes apart than their own number.
+    few = len(index) < ENOUGH_EXAMPLES and targets.shape[1] <= AXES
+    centrings = [Centring.by_voice(pool.voices)] if few and pool.voices else []
+    if speakers is not None and speakers.any():
+        centrings.append(Centring.by_speaker(pool, speakers))
+    if not (few or centrings):
+        return *solve(vectors, targets, weights), None
+
+    survey = pool.survey
+    free = ~np.isin(survey.rows, rows)
+    labelled, unlabelled = vectors @ survey.axes, survey.coordinates[free]
+    if centring := choose(centrings, survey.axes, rows, labelled, index):
+        vectors -= centring.offsets(rows, labelled)
+        labelled = centring.centred(rows, labelled, survey.axes)
+        unlabelled = centring.centred(survey.rows[free], unlabelled, survey.axes)
+    solution, left_out = solve(vectors, targets, weights)
+    if few and len(unlabelled):
+        theirs, held_out = self_train(labelled, index, unlabelled, survey.noise)
+        share = min(len(unlabelled) / (len(unlabelled) + len(index)), 1 - len(index) / ENOUGH_EXAMPLES) / 2
+        solution += share * (np.vstack([survey.axes @ theirs[:-1], theirs[-1:]]) - solution)
+        left_out += share * (held_out - left_out)
+    return solution, left_out, centring

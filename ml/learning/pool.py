@@ -1,6 +1,6 @@
 """Every segment of a project as one space sees it, in parts that are written once and then mapped."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ml.arrays import Floats, Ints, Records
 from ml.files import load_array, save_array
 from ml.learning.coverage import pairs
+from ml.learning.survey import SAMPLE, Survey
+from ml.learning.voices import Voices
 
 PLACE_DIMS = 32
 SEGMENT = np.dtype(
@@ -48,12 +50,24 @@ class Part:
         vectors: Floats = self.codes[rows] * self.segments["step"][rows, None]
         return vectors
 
+    def times(self, matrix: Floats) -> Floats:
+        """Every segment's unit vector times a (dims, k) matrix, without ever holding all the vectors."""
+        products = np.empty((len(self.codes), matrix.shape[1]), np.result_type(matrix, np.float32))
+        for first in range(0, len(products), CHUNK):
+            products[first : first + CHUNK] = self.codes[first : first + CHUNK].astype(np.float32) @ matrix
+        products *= self.segments["step"][:, None]
+        return products
+
 
 class Pool:
-    """Parts end to end. A segment's number here is its row."""
+    """Parts end to end. A segment's number here is its row.
 
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self.parts = parts
+    The classifier learns from unlabelled segments too. `studied` limits that to some rows, so that a test fold can be
+    scored without shaping the model.
+    """
+
+    def __init__(self, parts: Sequence[Part], studied: Ints | None = None) -> None:
+        self.parts, self._studied = parts, studied
         self._firsts = np.cumsum([0, *(len(part.segments) for part in parts)])
         self.segments: Records = np.concatenate([np.zeros(0, SEGMENT), *(part.segments for part in parts)])
 
@@ -93,12 +107,16 @@ class Pool:
         return self.segments[list(SPAN.names or ())].astype(SPAN)
 
     def times(self, matrix: Floats) -> Floats:
-        """Every segment's unit vector times a (dims, k) matrix, without ever holding all the vectors."""
-        products = np.vstack([codes.astype(np.float32) @ matrix for codes in self._chunks()])
-        products *= self.segments["step"][:, None]
-        return products
+        """(segments, k): as `Part.times`."""
+        return np.vstack([part.times(matrix) for part in self.parts])
 
-    def _chunks(self) -> Iterator[NDArray[np.int8]]:
-        for part in self.parts:
-            for first in range(0, len(part.codes), CHUNK):
-                yield part.codes[first : first + CHUNK]
+    @cached_property
+    def survey(self) -> Survey:
+        """The same for the same pool, and shared by every tier."""
+        rows = np.arange(len(self)) if self._studied is None else self._studied
+        rows = np.sort(np.random.default_rng(0).choice(rows, min(SAMPLE, len(rows)), replace=False))
+        return Survey.of(rows, self.vectors(rows))
+
+    @cached_property
+    def voices(self) -> Voices | None:
+        return Voices.of(self.survey, self.vectors(self.survey.rows))

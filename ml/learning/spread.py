@@ -10,13 +10,23 @@ GAMMA = 1.0
 KNOWN_CHUNK = 2000
 
 
-def spread(candidates: Floats, others: Floats, known: Floats, n: int, *, batch: int, width: int) -> Ints:
+def spread(
+    candidates: Floats, others: Floats, known: Floats, n: int, *, batch: int, width: int, weights: Floats | None = None
+) -> Ints:
     """Pick `n` of `candidates` by greedy coverage, and return their indices in the order picked.
 
     All three are (_, dims) places. Each pick is the one that most raises how like the candidates and `others` are to
     their nearest known or picked place. Candidates come best first: a batch is picked among the best `width` left.
+    `weights` says how much each of the candidates, and then of the others, counts.
     """
-    audience = unit_length(np.vstack([candidates, others]))
+    if not n:
+        return np.zeros(0, np.intp)
+    audience = np.vstack([candidates, others])
+    weights = np.ones(len(audience), np.float32) if weights is None else weights
+    # Left as they are, the first few components would decide every distance.
+    variances = audience.var(axis=0)
+    scale = 1 / np.sqrt(variances + np.median(variances) + 1e-6)
+    audience, known = unit_length(audience * scale), known * scale
     likeness = np.exp(-GAMMA * squared_distances(audience[: len(candidates)], audience))
     covered = np.zeros(len(audience), np.float32)
     for first in range(0, len(known), KNOWN_CHUNK):
@@ -26,7 +36,7 @@ def spread(candidates: Floats, others: Floats, known: Floats, n: int, *, batch: 
     left, picked = list(range(len(candidates))), []
     for count in range(n):
         offered = left[: max(1, width - count % batch)]
-        best = left.pop(int(np.maximum(likeness[offered] - covered, 0).sum(axis=1).argmax()))
+        best = left.pop(int((np.maximum(likeness[offered] - covered, 0) @ weights).argmax()))
         covered = np.maximum(covered, likeness[best])
         picked.append(best)
     return np.array(picked, np.intp)

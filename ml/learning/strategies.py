@@ -18,9 +18,10 @@ Choice = tuple[Ints, Floats]
 Strategy = Callable[..., Choice]
 
 MARGIN_WEIGHT, OUTLIER_WEIGHT = 2.0, 0.5
-#: A batch is picked among this many batches' worth of the best: widely at first, then close to the boundary.
-EARLY_WIDTH, LATE_WIDTH = 12, 4
-LATE_LABELS_PER_CLASS = 4
+#: A batch is picked among this many batches' worth of the best.
+WIDTH = 8
+#: Covering a segment is worth exp(−this × its margin): there is little to learn where the model is sure.
+DOUBT = 3
 COLD_WIDTH = 300
 #: How many segments stand for the pool when coverage is measured.
 AUDIENCE = 1000
@@ -39,12 +40,12 @@ def default(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) ->
     """Borda over margin, SVDD and GMM, then a spread-out batch from the top."""
     belief: Belief = learner.estimator
     if belief.classifier:
-        scores = [belief.margins(rows), *_usualness(belief, rows)]
-        ranks = borda(scores, [MARGIN_WEIGHT, OUTLIER_WEIGHT, OUTLIER_WEIGHT])
+        margins = belief.margins(rows)
+        ranks = borda([margins, *_usualness(belief, rows)], [MARGIN_WEIGHT, OUTLIER_WEIGHT, OUTLIER_WEIGHT])
         order = np.argsort(ranks, kind="stable")
-        late = len(belief.known) >= LATE_LABELS_PER_CLASS * len(belief.classifier.classes)
-        width = batch * (LATE_WIDTH if late else EARLY_WIDTH)
+        width = batch * WIDTH
     else:
+        margins = np.zeros(len(rows), np.float32)
         ranks = borda(_usualness(belief, rows), [1, 1])
         order = np.argsort(ranks > np.median(ranks), kind="stable")  # the more outlying half first, still shuffled
         width = min(COLD_WIDTH, max(batch, len(rows) // 2))
@@ -55,8 +56,11 @@ def default(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) ->
     distinct = int((~copies).sum())
     n_spread = min(n_instances, MOST_SPREAD, distinct)
     candidates, others = np.split(order, [min(n_spread + width, distinct)])
-    audience = places[rows[np.sort(others)[:AUDIENCE]]]
-    picked = spread(places[rows[candidates]], audience, belief.known, n_spread, batch=batch, width=width)
+    others = np.sort(others)[:AUDIENCE]
+    worth = np.exp(-DOUBT * margins[np.concatenate([candidates, others])])
+    picked = spread(
+        places[rows[candidates]], places[rows[others]], belief.known, n_spread, batch=batch, width=width, weights=worth
+    )
     chosen = np.concatenate([order[picked], np.delete(order, picked)])[:n_instances]
     return chosen, ranks[chosen]
 

@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 
 from ml.arrays import Floats, Ints
 
-C = 1.0
+C = 2.0
 #: Confidence is the softmax of the scores times a sharpness, which is chosen among these.
 SHARPNESSES = np.geomspace(0.5, 32, 49)
 USUAL_SHARPNESS = 4.0
@@ -27,6 +27,8 @@ class Classifier:
     weights: Floats  # (dims, classes)
     bias: Floats  # (classes,)
     sharpness: float
+    #: What was chosen for this tier, as a phrase for people to read. Empty if there is nothing to say.
+    choice: str = ""
 
     def scores(self, vectors: Floats) -> Floats:
         """(n, dims) of unit length → (n, classes). A class's members score about 1 and the rest about −1."""
@@ -49,13 +51,28 @@ class HeldOut:
 
 def train(vectors: Floats, labels: Ints) -> tuple[Classifier, HeldOut | None]:
     """Fit (n, dims) vectors of unit length to (n,) labels of at least two classes."""
-    classes, index, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    targets = np.where(index[:, None] == np.arange(len(classes)), 1, -1).astype(np.float32)
-    solution, left_out = solve(vectors, targets, len(labels) / len(classes) / counts[index])
+    index = np.unique(labels, return_inverse=True)[1]
+    return calibrated(labels, *solve(vectors, signs(index), class_weights(index)))
 
+
+def signs(index: Ints) -> Floats:
+    """(n,) class numbers from 0 → (n, classes) targets: 1 for an example's class and −1 for the others."""
+    return np.where(index[:, None] == np.arange(index.max() + 1), np.float32(1), np.float32(-1))
+
+
+def class_weights(index: Ints) -> Floats:
+    """(n,) weights that average 1 and give every class the same total."""
+    counts = np.bincount(index)
+    weights: Floats = len(index) / np.count_nonzero(counts) / counts[index]
+    return weights
+
+
+def calibrated(labels: Ints, solution: Floats, left_out: Floats, choice: str = "") -> tuple[Classifier, HeldOut | None]:
+    """The classifier of a (dims + 1, classes) solution, with confidences that fit the (n, classes) held-out scores."""
+    classes, index, counts = np.unique(labels, return_inverse=True, return_counts=True)
     testable = counts[index] > 1
     scores, truth = left_out[testable], index[testable]
-    classifier = Classifier(classes, counts, solution[:-1], solution[-1], _sharpness(scores, truth))
+    classifier = Classifier(classes, counts, solution[:-1], solution[-1], _sharpness(scores, truth), choice)
     if len(np.unique(truth)) < 2:
         return classifier, None
     right = scores.argmax(axis=1) == truth
