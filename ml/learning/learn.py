@@ -22,11 +22,15 @@ def learn(
     extra: tuple[Part, Ints] | None = None,
     allowed: Mapping[int, Collection[int]] | None = None,
     speakers: Ints | None = None,
+    *,
+    plain: bool = False,
 ) -> tuple[Belief, HeldOut | None]:
     """Train on the rows of the pool whose label is not 0, and on `extra` examples from outside it.
 
     `allowed` limits the labels that can be suggested in some recordings. What is held out is in that same order.
     `speakers` is an id or 0 for each row of the pool. It must not come from the labels of the tier that is learnt.
+    `plain` is the SVM alone, with no centring or self-training. It suits labels that are only presumed, as a hunt's
+    misses are: self-training would spread a wrong one to every segment like it.
     """
     rows = np.flatnonzero(labels)
     known, targets = pool.segments["place"][rows], labels[rows]
@@ -38,7 +42,7 @@ def learn(
 
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
     rows = np.pad(rows, (0, len(index) - len(rows)), constant_values=-1)
-    solution, left_out, centring = _fit(pool, rows, vectors, index, speakers)
+    solution, left_out, centring = _fit(pool, rows, vectors, index, speakers, plain)
     classifier, held_out = calibrated(targets, solution, left_out, centring.phrase if centring else "")
     scores = centring.times(pool, classifier.weights) if centring else pool.times(classifier.weights)
     scores += classifier.bias
@@ -50,21 +54,22 @@ def learn(
 
 
 def _fit(
-    pool: Pool, rows: Ints, vectors: Floats, index: Ints, speakers: Ints | None
+    pool: Pool, rows: Ints, vectors: Floats, index: Ints, speakers: Ints | None, plain: bool
 ) -> tuple[Floats, Floats, Centring | None]:
     """The solution and held-out scores, as `solve` gives them, and the centring that they need."""
     targets, weights = signs(index), class_weights(index)
     # The survey's axes cannot tell more classes apart than their own number.
-    few = len(index) < ENOUGH_EXAMPLES and targets.shape[1] <= AXES
+    few = not plain and len(index) < ENOUGH_EXAMPLES and targets.shape[1] <= AXES
     centrings = [Centring.by_voice(pool.voices)] if few and pool.voices else []
-    if speakers is not None and speakers.any():
+    if not plain and speakers is not None and speakers.any():
         centrings.append(Centring.by_speaker(pool, speakers))
     if not (few or centrings):
         return *solve(vectors, targets, weights), None
 
     survey = pool.survey
     free = ~np.isin(survey.rows, rows)
-    labelled, unlabelled = vectors @ survey.axes, survey.coordinates[free]
+    labelled: Floats = vectors @ survey.axes
+    unlabelled = survey.coordinates[free]
     if centring := choose(centrings, survey.axes, rows, labelled, index):
         vectors -= centring.offsets(rows, labelled)
         labelled = centring.centred(rows, labelled, survey.axes)

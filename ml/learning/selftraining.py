@@ -6,7 +6,7 @@ A few labels cannot show how much a class varies along each direction. Thousands
 import numpy as np
 from scipy import linalg
 
-from ml.arrays import Floats, Ints
+from ml.arrays import Floats, Ints, Mask
 from ml.learning.svm import class_weights, signs, solve
 
 STEPS = 3
@@ -46,7 +46,7 @@ def self_train(labelled: Floats, index: Ints, unlabelled: Floats, noise: float) 
     return np.vstack([weights, bias - centre @ weights]), held_out
 
 
-def _run(white: Floats, anchor: Floats, taught: Ints, truth: Floats) -> tuple[Floats, Floats, Floats]:
+def _run(white: Floats, anchor: Floats, taught: Ints, truth: Mask) -> tuple[Floats, Floats, Floats]:
     """Guess and fit by turns. Returns (classes, axes) weights, the bias, and the (classes, points) scores.
 
     Half of each guess is the `anchor`, the SVM's scores. Without it the classes drift to whatever clusters best.

@@ -10,7 +10,7 @@ from ml.arrays import Floats
 from ml.learning.geometry import unit_length
 from ml.learning.survey import Survey
 
-#: The sample is grouped once for each: segments to a group, and the most groups. A group costs a round what a class does.
+#: The sample is grouped once for each: segments to a group, and the most groups. A group costs what a class does.
 GROUPINGS = ((40, 40), (80, 24))
 #: The widest differences are in how something is said. Who says it shows in the many fainter ones.
 MANNER_AXES = 6
