@@ -5,6 +5,7 @@ It helps when everyone shows every class, and ruins a tier whose classes are tie
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,8 @@ EVIDENCE = 0.0
 class Centring:
     #: For people to read.
     phrase: str
+    #: (dims, axes) the survey's.
+    axes: Floats
     #: (groups, dims)
     means: Floats
     #: (axes, k) what `shares` needs to know of a segment's coordinates in the survey.
@@ -36,8 +39,10 @@ class Centring:
     shares: Callable[[Ints, Floats], Any]
 
     @classmethod
-    def by_voice(cls, voices: Voices) -> Self:
-        return cls("centred on similar voices", voices.means, voices.gates, lambda _, scores: voices.shares(scores))
+    def by_voice(cls, axes: Floats, voices: Voices) -> Self:
+        return cls(
+            "centred on similar voices", axes, voices.means, voices.gates, lambda _, scores: voices.shares(scores)
+        )
 
     @classmethod
     def by_speaker(cls, pool: Pool, speakers: Ints) -> Self:
@@ -51,22 +56,26 @@ class Centring:
             present, own = np.unique(index[rows], return_inverse=True)
             sums[present] += _one_hot(own, len(present)).T @ pool.vectors(rows)
         sums /= np.bincount(index[sample], minlength=len(ids))[:, None] + SHRINKAGE
-        return cls("centred on each speaker", sums, axes[:0].T, lambda rows, _: _one_hot(index[rows], len(ids)))
+        return cls("centred on each speaker", axes, sums, axes[:0].T, lambda rows, _: _one_hot(index[rows], len(ids)))
 
     def offsets(self, rows: Ints, coordinates: Floats) -> Floats:
         """(n, dims) what to subtract from the vectors of `rows`, which have these (n, axes) coordinates."""
         offsets: Floats = self.shares(rows, coordinates @ self.gates) @ self.means
         return offsets
 
-    def centred(self, rows: Ints, coordinates: Floats, axes: Floats) -> Floats:
+    def centre(self, vectors: Floats) -> Floats:
+        """(n, dims) vectors from anywhere, centred as far as that can be done without knowing their rows."""
+        return vectors - self.offsets(np.full(len(vectors), -1), vectors @ self.axes)
+
+    def centred(self, rows: Ints, coordinates: Floats) -> Floats:
         """(n, axes) the coordinates of the centred vectors."""
-        centred: Floats = coordinates - self.shares(rows, coordinates @ self.gates) @ (self.means @ axes)
+        centred: Floats = coordinates - self.shares(rows, coordinates @ self.gates) @ self._mean_coordinates
         return centred
 
     def times(self, pool: Pool, matrix: Floats) -> Floats:
         """Every segment's centred vector times a (dims, k) matrix, in one pass over the pool."""
         products, first = np.empty((len(pool), matrix.shape[1]), np.float32), 0
-        both, usual = np.hstack([matrix, pool.survey.axes @ self.gates]), self.means @ matrix
+        both, usual = np.hstack([matrix, self.axes @ self.gates]), self.means @ matrix
         for part in pool.parts:
             rows = first + np.arange(len(part.segments))
             plain, gated = np.split(part.times(both), [matrix.shape[1]], axis=1)
@@ -74,10 +83,12 @@ class Centring:
             first += len(rows)
         return products
 
+    @cached_property
+    def _mean_coordinates(self) -> Floats:
+        return self.means @ self.axes
 
-def choose(
-    centrings: Sequence[Centring], axes: Floats, rows: Ints, coordinates: Floats, index: Ints
-) -> Centring | None:
+
+def choose(centrings: Sequence[Centring], rows: Ints, coordinates: Floats, index: Ints) -> Centring | None:
     """The centring under which the SVM best predicts examples that it was not given, or None if none beats plain."""
     if len(rows) > CHOICE_SAMPLE:
         sample = np.random.default_rng(0).choice(len(rows), CHOICE_SAMPLE, replace=False)
@@ -90,7 +101,7 @@ def choose(
 
     best, lead, plain = None, 0.0, errors(coordinates)
     for centring in centrings:
-        gains = plain - errors(centring.centred(rows, coordinates, axes))
+        gains = plain - errors(centring.centred(rows, coordinates))
         if (sure := gains.mean() - EVIDENCE * gains.std() / np.sqrt(len(gains))) > lead:
             best, lead = centring, sure
     return best

@@ -1,6 +1,7 @@
 """One tier's part of a round: from labelled segments to a belief about all of them."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,7 +44,9 @@ def learn(
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
     rows = np.pad(rows, (0, len(index) - len(rows)), constant_values=-1)
     solution, left_out, centring = _fit(pool, rows, vectors, index, speakers, plain)
-    classifier, held_out = calibrated(targets, solution, left_out, centring.phrase if centring else "")
+    classifier, held_out = calibrated(targets, solution, left_out)
+    if centring:
+        classifier = replace(classifier, choice=centring.phrase, centre=centring.centre)
     scores = centring.times(pool, classifier.weights) if centring else pool.times(classifier.weights)
     scores += classifier.bias
     if allowed:
@@ -60,7 +63,7 @@ def _fit(
     targets, weights = signs(index), class_weights(index)
     # The survey's axes cannot tell more classes apart than their own number.
     few = not plain and len(index) < ENOUGH_EXAMPLES and targets.shape[1] <= AXES
-    centrings = [Centring.by_voice(pool.voices)] if few and pool.voices else []
+    centrings = [Centring.by_voice(pool.survey.axes, pool.voices)] if few and pool.voices else []
     if not plain and speakers is not None and speakers.any():
         centrings.append(Centring.by_speaker(pool, speakers))
     if not (few or centrings):
@@ -70,10 +73,10 @@ def _fit(
     free = ~np.isin(survey.rows, rows)
     labelled: Floats = vectors @ survey.axes
     unlabelled = survey.coordinates[free]
-    if centring := choose(centrings, survey.axes, rows, labelled, index):
+    if centring := choose(centrings, rows, labelled, index):
         vectors -= centring.offsets(rows, labelled)
-        labelled = centring.centred(rows, labelled, survey.axes)
-        unlabelled = centring.centred(survey.rows[free], unlabelled, survey.axes)
+        labelled = centring.centred(rows, labelled)
+        unlabelled = centring.centred(survey.rows[free], unlabelled)
     solution, left_out = solve(vectors, targets, weights)
     if few and len(unlabelled):
         theirs, held_out = self_train(labelled, index, unlabelled, survey.noise)

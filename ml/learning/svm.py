@@ -5,6 +5,7 @@ get if it were left out follows from the same factorisation. That gives the conf
 without fitting again.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,10 +30,12 @@ class Classifier:
     sharpness: float
     #: What was chosen for this tier, as a phrase for people to read. Empty if there is nothing to say.
     choice: str = ""
+    #: Takes the voice out of (n, dims) vectors, if the weights were fitted to such.
+    centre: Callable[[Floats], Floats] | None = None
 
     def scores(self, vectors: Floats) -> Floats:
         """(n, dims) of unit length → (n, classes). A class's members score about 1 and the rest about −1."""
-        return vectors @ self.weights + self.bias
+        return (self.centre(vectors) if self.centre else vectors) @ self.weights + self.bias
 
     def probabilities(self, scores: Floats) -> Floats:
         probabilities: Floats = softmax(scores * np.float32(self.sharpness), axis=1)
@@ -67,12 +70,12 @@ def class_weights(index: Ints) -> Floats:
     return weights
 
 
-def calibrated(labels: Ints, solution: Floats, left_out: Floats, choice: str = "") -> tuple[Classifier, HeldOut | None]:
+def calibrated(labels: Ints, solution: Floats, left_out: Floats) -> tuple[Classifier, HeldOut | None]:
     """The classifier of a (dims + 1, classes) solution, with confidences that fit the (n, classes) held-out scores."""
     classes, index, counts = np.unique(labels, return_inverse=True, return_counts=True)
     testable = counts[index] > 1
     scores, truth = left_out[testable], index[testable]
-    classifier = Classifier(classes, counts, solution[:-1], solution[-1], _sharpness(scores, truth), choice)
+    classifier = Classifier(classes, counts, solution[:-1], solution[-1], _sharpness(scores, truth))
     if len(np.unique(truth)) < 2:
         return classifier, None
     right = scores.argmax(axis=1) == truth
