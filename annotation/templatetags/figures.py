@@ -24,6 +24,12 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def estimated(estimate: Estimate | None) -> str:
+    """Of a share. A sample never shows that all are right."""
+    return percent(min(estimate.value, 0.99) if estimate else None)
+
+
+@register.filter
 def interval(estimate: Estimate | None) -> str:
     """Of a share. It is rounded outwards."""
     return f"{floor(100 * estimate.low)}–{ceil(100 * estimate.high)}%" if estimate else ""

@@ -56,8 +56,12 @@ class Annotator:
         return names[0] if names else None
 
     @property
+    def is_check(self):
+        return self.page.locator("#is-check").is_visible()
+
+    @property
     def labels(self):
-        return self.page.locator(".active .choice .text").all_text_contents()
+        return self.page.locator(".active .choice:not(.denial) .text").all_text_contents()
 
     @property
     def next_round(self):

@@ -26,8 +26,8 @@ export function drawStatus({ feed: { standing, trouble }, card, question, said }
 function drawRound({ round, training, pending, batch_size, tiers, hunt }) {
   const facts = [count(tiers.reduce((sum, { annotations }) => sum + annotations, 0), "label")];
   const { accuracy, confidence = null } = tiers.length === 1 && !hunt ? tiers[0] : {};
-  if (accuracy) facts.push(`${percent(accuracy.low)} to ${percent(accuracy.high)} of the suggestions right`);
-  else if (confidence !== null) facts.push(`${percent(confidence)} confident of the rest`);
+  if (accuracy) facts.push(`${Math.floor(100 * accuracy.low)}–${Math.ceil(100 * accuracy.high)}% right`);
+  else if (confidence !== null) facts.push(`${percent(confidence)} confident`);
   if (training) facts.push("training…");
   else if (round) facts.push(`round ${round + 1} after ${batch_size - pending} more`);
   byId("round").textContent = facts.join(" · ");
