@@ -52,8 +52,8 @@ def test_a_hunt_serves_the_hits_and_takes_no_for_an_answer(laughs, page):
     with page.expect_navigation():
         page.keyboard.press("Enter")
     annotator.wait()
-    for _ in range(4):
-        annotator.press("2")
+    for _ in range(5):  # one of the four that are left may be the check
+        annotator.press("2" if annotator.span in LAUGHS else "0")
     missed = annotator.span
     annotator.press("0")
     annotator.press("u")
