@@ -56,7 +56,7 @@ def divide(task: Task, kind: str, count: int) -> Folds:
 
 def _fitting(items: Records, count: int) -> str:
     """The strictest folds in which most labels can still be learnt."""
-    if items["fold"].any():
+    if len(np.unique(items["fold"])) > 1:
         return "given"
     spoken = items[items["speaker"] > 0]
     if len(spoken) > len(items) / 2 and _can_part(spoken, "speaker"):

@@ -7,7 +7,7 @@ from math import ceil
 from ml.errors import EarmarkError
 
 STRATEGIES = {
-    "default": "Earmark’s own: margin and outliers, spread out",
+    "default": "what the label page uses",
     "random": "no choosing at all",
     "margin": "where two labels are closest",
     "entropy": "where all labels are most alike",
@@ -38,7 +38,7 @@ MOST_ROUNDS = 2_000
 @dataclass(frozen=True)
 class Plan:
     #: Names, or import paths where those are allowed.
-    strategies: Sequence[str] = ("default", "margin", "random")
+    strategies: Sequence[str] = ("default", "random", "margin")
     features: Sequence[str] = ("encoder",)
     #: What is scored. A strategy chooses with its own classifier, whichever this is.
     model: str = "earmark"

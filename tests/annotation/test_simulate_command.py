@@ -67,9 +67,9 @@ def task_in(path, window=None, **options):
 def test_it_prints_a_summary_writes_its_files_and_leaves_no_project(simulate, clips, tmp_path, data_folder):
     rows, said = simulate(clips, *QUICK, "-o", "out", "-o", "figure.pdf")
     assert [(row["strategy"], row["uar"], row["all_labels"]) for row in rows] == [
-        (strategy, "1.000", "1.000") for strategy in ("default", "margin", "random")
+        (strategy, "1.000", "1.000") for strategy in ("default", "random", "margin")
     ]
-    assert said.startswith("pitch: 12 items, 2 labels; 3 folds by speaker, 1 seed, batches of 4")
+    assert said.startswith("pitch: 12 items in 2 classes; 3 folds by speaker, 1 seed, batches of 4")
     assert rows_of((tmp_path / "out/summary.csv").read_text()) == rows
     assert [row["labels"] for row in rows_of((tmp_path / "out/curves.csv").read_text())] == ["4", "8"] * 3
     assert len(rows_of((tmp_path / "out/runs.csv").read_text())) == 3 * 3 * 2
@@ -134,6 +134,14 @@ def test_the_papers_recipe_models_each_speaker_alone(simulate, stretches, tmp_pa
     assert "gmean" in rows[0]
     assert "3 folds blocked in time, 1 seed, batches of 50, classic features, RBF SVM" in said
     assert sorted(path.name for path in tmp_path.glob("*.svg")) == ["paper-s0.svg", "paper-s1.svg"]
+
+
+def test_the_papers_recipe_says_what_it_cannot_do_with_clips(simulate, clips, tmp_path):
+    wav(tmp_path / "clips/00.wav", turns([LOW])[8000:9600])
+    rows, said = simulate(clips, "--paper", "--strategy", "paper-svdd", "--budget", 50, "--against", "LOW")
+    assert [(row.get("speaker"), row["labels"]) for row in rows] == [(None, "50")]
+    for part in ("no speaker here has enough", "no order in time", "3 folds by speaker", "shorter than a window: 1."):
+        assert part in said
 
 
 def test_a_strategy_in_the_working_folder_serves_both_commands(simulate, talk, clips, tmp_path, capfd):

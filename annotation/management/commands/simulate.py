@@ -2,18 +2,17 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 from annotation.formats.charts import as_csv
 from annotation.management.base import EarmarkCommand
 from annotation.services.simulations import from_files, saving
-from annotation.services.simulations.tables import read_task
+from annotation.services.simulations.tables import TaskFile, read_task
 from ml.cores import CORES
 from ml.errors import EarmarkError
 from ml.learning.querying import plug_in
@@ -34,9 +33,8 @@ PAPER: dict[str, Any] = {
     "budget": (50, True),
     "batch": BATCH,
     "seeds": 1,
-    "folds": "time",
-    "per_speaker": True,
 }
+TOO_FEW = f"lacks {from_files.FEWEST_ROWS} rows of each of two labels"
 MOST_PROCESSES = 8  # unless more are asked for: each holds a pool
 
 
@@ -77,57 +75,60 @@ class Command(EarmarkCommand):
             help="a folder for all tables and figures, or one .csv, .svg, .pdf or .png; can be repeated")  # fmt: skip
 
     def handle(self, *, task: Path, audio: Path | None, tier: str | None, output: list[Path], **options: Any) -> None:
-        asked = (PAPER if options["paper"] else {}) | {name: v for name, v in options.items() if v is not None}
-        plan, processes = _plan(asked), max(1, asked["processes"])
-        for strategy in plan.strategies:
-            plug_in(strategy)
         source = read_task(task, audio=audio, tier=tier)
+        if options["against"] is not None:
+            source = from_files.one_against_rest(source, options["against"])
         targets = saving.targets(output, task)
-        if "against" in asked:
-            source = from_files.one_against_rest(source, asked["against"])
+        for remark in source.remarks:
+            self.say(remark)
         whole, speakers = from_files.task_of(source)
         whole.check()
-        if not (asked.get("window") or asked.get("per_speaker")):
+        alone = from_files.by_speaker(whole, speakers) if options["paper"] or options["per_speaker"] else {}
+        preset = self._paper(source, bool(alone)) if options["paper"] else {}
+        asked = preset | {name: value for name, value in options.items() if value is not None}
+        plan, window = _plan(asked), asked.get("window")
+        for strategy in plan.strategies:
+            plug_in(strategy)
+        if not (asked.get("per_speaker") or window):
             plan.counts(divide(whole, plan.folds, plan.fold_count).askable)  # refuse before the encoding
-        for remark in whole.remarks:
-            self.say(remark)
-        whole = replace(whole, remarks=())
+        parts = alone if asked.get("per_speaker") else {"": whole}
+        if left_out := len(whole.items) - sum(len(part.items) for part in parts.values()):
+            self.say(f"Passed over rows whose speaker is unknown or {TOO_FEW}: {left_out:,}.")
 
-        found: dict[str, Results] = {}
-        parts = self._speakers(whole, speakers) if asked.get("per_speaker") and speakers else {"": whole}
-        with closing(Bar()) as bar:
-            for speaker, part in parts.items():
-                show = partial(bar.show, prefix=f"{speaker}: " if speaker else "")
-                part = from_files.with_vectors(
-                    part, source, plan.features, window=asked.get("window"), processes=processes, progress=show
-                )
-                if speaker and not self._can_divide(part, plan):
-                    continue
-                progress = partial(show, "Simulating")
-                results = simulate(part, plan, processes=processes, progress=progress, with_plug_ins=True)
-                found[speaker] = results
-                bar.close()
-                self.say(f"{part.name}: {results.items:,} items, {results.classes} labels; {results.method}.")
-                for remark in results.remarks:
-                    self.say(remark)
-        if not found:
+        if not (found := self._simulate(parts, source, plan, window, max(1, asked["processes"]))):
             raise EarmarkError("No speaker can be modelled alone. Add --no-per-speaker to model them together.")
         summary = saving.table("summary", found)
         self.print_data([_aligned(summary) if sys.stdout.isatty() else as_csv(summary)])
         for name, path in targets:
             saving.save(found, name, path)
 
-    def _speakers(self, task: Task, names: dict[int, str]) -> dict[str, Task]:
-        parts = {}
-        for number, name in names.items():
-            own = task.only(np.flatnonzero(task.items["speaker"] == number))
-            if len(np.unique(own.items["label"])) > 1:
-                parts[name] = replace(own, name=f"{task.name}, {name}")
-        if alone := len(names) - len(parts):
-            self.say(f"Passed over speakers who have only one label: {alone:,}.")
-        if unknown := np.count_nonzero(task.items["speaker"] == 0):
-            self.say(f"Passed over rows with no speaker: {unknown:,}.")
-        return parts
+    def _paper(self, source: TaskFile, has_speakers: bool) -> dict[str, Any]:
+        """The recipe, as far as the task allows."""
+        has_times = any(entry.span for entry in source.entries)
+        if not has_speakers:
+            self.say("The paper models each speaker alone, but no speaker here has enough rows for that.")
+        if not has_times:
+            self.say("The paper's folds are blocked in time, but clips have no order in time.")
+        return PAPER | {"per_speaker": has_speakers, "folds": "time" if has_times else "auto"}
+
+    def _simulate(
+        self, parts: dict[str, Task], source: TaskFile, plan: Plan, window: int | None, processes: int
+    ) -> dict[str, Results]:
+        found = {}
+        for speaker, part in parts.items():
+            with closing(Bar(speaker)) as bar:
+                part = from_files.with_vectors(
+                    part, source, plan.features, window=window, processes=processes, progress=bar.show
+                )
+                if speaker and not self._can_divide(part, plan):
+                    continue
+                progress = partial(bar.show, "Simulating")
+                results = simulate(part, plan, processes=processes, progress=progress, with_plug_ins=True)
+            self.say(f"{part.name}: {results.items:,} items in {results.classes} classes; {results.method}.")
+            for remark in results.remarks:
+                self.say(remark)
+            found[speaker] = results
+        return found
 
     def _can_divide(self, task: Task, plan: Plan) -> bool:
         try:
@@ -141,16 +142,16 @@ class Command(EarmarkCommand):
 class Bar:
     """One progress bar at a time, drawn only on a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, speaker: str) -> None:
         self._bar: tqdm[Any] | None = None
-        self._doing = ""
+        self._speaker, self._doing = speaker, ""
 
-    def show(self, doing: str, share: float, prefix: str) -> None:
-        if self._bar is None or self._doing != prefix + doing:
+    def show(self, doing: str, share: float) -> None:
+        if self._bar is None or self._doing != doing:
             self.close()
-            self._doing = prefix + doing
+            self._doing, title = doing, f"{self._speaker}: {doing}" if self._speaker else doing
             layout = "{desc} {percentage:3.0f}% {bar} {remaining} left"
-            self._bar = tqdm(total=1, desc=self._doing, bar_format=layout, disable=None, leave=False, miniters=0)
+            self._bar = tqdm(total=1, desc=title, bar_format=layout, disable=None, leave=False, miniters=0)
         self._bar.n = share
         self._bar.update(0)
 

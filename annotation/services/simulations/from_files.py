@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -22,6 +23,8 @@ from ml.simulation.task import ITEM, Task, check_size
 
 #: Starting a process takes about as long as encoding this many clips.
 FILES_A_PROCESS = 100
+#: Of a label, for a speaker to be modelled alone. With fewer, windows of one sound would be both learnt and tested.
+FEWEST_ROWS = 3
 
 
 def task_of(source: TaskFile) -> tuple[Task, dict[int, str]]:
@@ -33,7 +36,17 @@ def task_of(source: TaskFile) -> tuple[Task, dict[int, str]]:
     items["recording"] = np.cumsum([not at or entry.audio != entries[at - 1].audio for at, entry in enumerate(entries)])
     items["start"] = [entry.span.start if entry.span else 0 for entry in entries]
     items["origin"] = np.arange(len(entries))
-    return Task(source.path.stem, items, labels, remarks=source.remarks), speakers
+    return Task(source.path.stem, items, labels), speakers
+
+
+def by_speaker(task: Task, speakers: dict[int, str]) -> dict[str, Task]:
+    """A task for each speaker who has enough rows of two labels."""
+    parts = {}
+    for number, name in speakers.items():
+        own = task.only(np.flatnonzero(task.items["speaker"] == number))
+        if np.count_nonzero(np.bincount(own.items["label"]) >= FEWEST_ROWS) > 1:
+            parts[name] = replace(own, name=f"{task.name}, {name}")
+    return parts
 
 
 def one_against_rest(source: TaskFile, label: str) -> TaskFile:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import isfile
+from os.path import abspath, isfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ class Finder:
 
     def __call__(self, name: str) -> Path:
         if name not in self._found:
-            self._found[name] = self._search(name).resolve()
+            self._found[name] = Path(abspath(self._search(name)))  # noqa: PTH100 (a link keeps its own name)
         return self._found[name]
 
     def _search(self, name: str) -> Path:
