@@ -8,7 +8,7 @@ Each speaker is modelled alone, and every figure is a mean over blocked folds an
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -27,12 +27,18 @@ from ml.paper.validation import FOLDS, blocked_folds, gmean
 from ml.paper.windows import LENGTHS_MS
 from ml.simulation.replay import pool_of, replay
 
-SESSIONS = 3
+SESSIONS = 4
 #: The curves stop at about this share of the labels.
 LAST_SHARE = 0.6
 TOLERANCES = (0, 0.01)
-RECIPES = {"SVDD": strategies.svdd, "GMM": strategies.gmm, "Margin alone": strategies.boundary, "Random": random}
 EARMARK = "Earmark"
+STRATEGIES = {
+    "SVDD": strategies.svdd,
+    "GMM": strategies.gmm,
+    "Margin alone": strategies.boundary,
+    "Random": random,
+    EARMARK: default,
+}
 
 
 @dataclass(frozen=True)
@@ -42,34 +48,28 @@ class Fold:
     test: Mask
     rng: np.random.Generator
 
-    @cached_property
-    def training(self) -> Pool:
-        """A pool without the test fold, so that the principal axes are found without it."""
-        return Pool([self.pool.part_of(np.flatnonzero(~self.test))])
-
-    def baseline(self, name: str, labels: Ints) -> float:
-        """The gmean of one of the paper's classifiers, given `labels` for the training pool."""
-        points = components(self.training, self.pool.segments["place"])
-        classifier = BASELINES[name](points[~self.test][labels > 0], labels[labels > 0], self.rng)
-        return gmean(self.truth[self.test], classifier.predict(points[self.test]))
-
     def all_labels(self) -> dict[str, float]:
-        baselines = {name: self.baseline(name, self.truth[~self.test]) for name in BASELINES}
-        return baselines | {EARMARK: self._suggested(learn(self.pool, self.truth * ~self.test)[0])}
+        belief = learn(self.pool, self.truth * ~self.test)[0]
+        return {model: self.score(model, belief) for model in (*BASELINES, EARMARK)}
 
-    def curves(self, budget: int) -> dict[str, list[float]]:
-        """The gmean after each batch: of the RBF SVM for the recipes, and of its own classifier for Earmark."""
-        curves = {}
-        for name, strategy in RECIPES.items():
-            truth = self.truth[~self.test]
-            steps = replay(self.training, truth, budget=budget, batch=strategies.BATCH, rng=self.rng, strategy=strategy)
-            curves[name] = [self.baseline("rbf", step.labels) for step in steps]
-        truth = self.truth * ~self.test
-        steps = replay(self.pool, truth, budget=budget, batch=strategies.BATCH, rng=self.rng, strategy=default)
-        return curves | {EARMARK: [self._suggested(step.belief) for step in steps]}
+    def curve(self, name: str, budget: int) -> list[float]:
+        """The gmean after each batch: of its own classifier for Earmark, and of the RBF SVM for the rest."""
+        steps = replay(
+            self.pool,
+            self.truth * ~self.test,
+            budget=budget,
+            batch=strategies.BATCH,
+            rng=self.rng,
+            strategy=STRATEGIES[name],
+            learner=partial(learn, plain=name != EARMARK),  # the others never consult it
+        )
+        return [self.score(EARMARK if name == EARMARK else "rbf", step.belief) for step in steps]
 
-    def _suggested(self, belief: Belief) -> float:
-        return gmean(self.truth[self.test], belief.suggestions()["label"][self.test])
+    def score(self, model: str, belief: Belief) -> float:
+        if model == EARMARK:
+            return gmean(self.truth[self.test], belief.suggestions()["label"][self.test])
+        known, tested = (components(self.pool, at) for at in (belief.known, self.pool.segments["place"][self.test]))
+        return gmean(self.truth[self.test], BASELINES[model](known, belief.targets, self.rng).predict(tested))
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,11 @@ def measure(speaker: str, length: int, sessions: int) -> Result:
     for seed, (vectors, truth) in zip(seeds, items, strict=True):
         for number in range(FOLDS):
             rng, test = np.random.default_rng([*seed, number + 1]), blocked_folds(len(truth)) == number
-            fold = Fold(pool_of(vectors, ~test, rng), truth, test, rng)
+            fold = Fold(Pool(pool_of(vectors, ~test, rng).parts, np.flatnonzero(~test)), truth, test, rng)
             for name, score in fold.all_labels().items():
                 scores[name].append(score)
-            for name, curve in fold.curves(budget).items() if length == LENGTHS_MS[0] else ():
-                curves[name].append(curve)
+            for name in STRATEGIES if length == LENGTHS_MS[0] else ():
+                curves[name].append(fold.curve(name, budget))
     return Result(
         speaker,
         length,
@@ -121,7 +121,7 @@ def report(results: list[Result]) -> None:
             for r in results
         ),
     )
-    names, short = [*RECIPES, EARMARK], [result for result in results if result.curves]
+    names, short = list(STRATEGIES), [result for result in results if result.curves]
     table(
         ["Labels needed", *names],
         (

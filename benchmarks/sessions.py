@@ -13,7 +13,7 @@ from benchmarks.bench import DATA
 from ml.arrays import Floats, Ints
 from ml.audio.mel import HOP, RATE
 from ml.features.classic import Classic
-from ml.paper.windows import window_vectors, windows
+from ml.paper.windows import windows
 from ml.time import Span, from_samples, to_samples
 
 SPEECH, EVENT = 1, 2
@@ -36,10 +36,9 @@ class Session:
 
     def items(self, length: int) -> tuple[Floats, Ints]:
         """The (n, 910) vectors and (n,) labels of the windows of `length` ms, in order."""
-        spans, labels = zip(
-            *((w, label) for span, label in self.utterances for w in windows(span, length)), strict=True
-        )
-        return window_vectors(self.samples, list(spans), Classic()), np.array(labels)
+        items = [(window, label) for span, label in self.utterances for window in windows(span, length)]
+        cuts = (self.samples[to_samples(start, RATE) : to_samples(end, RATE)] for (start, end), _ in items)
+        return np.array(list(map(Classic(), cuts))), np.array([label for _, label in items])
 
 
 def session(speaker: str, rng: np.random.Generator) -> Session:

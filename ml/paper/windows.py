@@ -1,12 +1,7 @@
 """The paper's items: short windows that overlap, cut from each utterance."""
 
-import numpy as np
-
-from ml.arrays import Floats
-from ml.audio import mel
 from ml.errors import EarmarkError
-from ml.features.extractor import Extractor
-from ml.time import Span, to_samples
+from ml.time import Span
 
 LENGTHS_MS = (115, 215)
 STEP_MS = 65
@@ -17,9 +12,3 @@ def windows(span: Span, length: int = LENGTHS_MS[0]) -> list[Span]:
     if length not in LENGTHS_MS:
         raise EarmarkError(f"There are no windows of {length} ms. Choose {LENGTHS_MS[0]} or {LENGTHS_MS[1]}.")
     return [Span(start, start + length) for start in range(span.start, span.end - length + 1, STEP_MS)]
-
-
-def window_vectors(samples: Floats, spans: list[Span], extractor: Extractor) -> Floats:
-    """(samples,) of a recording at 16 kHz → (len(spans), size)."""
-    cuts = (samples[to_samples(start, mel.RATE) : to_samples(end, mel.RATE)] for start, end in spans)
-    return np.array([extractor(cut) for cut in cuts], np.float32).reshape(len(spans), extractor.size)

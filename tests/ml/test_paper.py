@@ -6,17 +6,16 @@ from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
 from ml.errors import EarmarkError
-from ml.features.classic import Classic
 from ml.learning.geometry import squared_distances
 from ml.learning.learn import learn
+from ml.learning.pool import Pool
 from ml.paper import detectors, mlp, smote, strategies
 from ml.paper.baselines import BASELINES, RbfSvm
 from ml.paper.components import components
 from ml.paper.validation import blocked_folds, gmean
-from ml.paper.windows import window_vectors, windows
+from ml.paper.windows import windows
 from ml.time import Span
 from tests.ml.test_learning import clusters, pool_of, seeded
-from tests.sounds import turns
 
 RECIPES = [strategies.svdd, strategies.gmm, strategies.boundary]
 
@@ -41,13 +40,6 @@ def test_windows_start_every_65_ms_and_end_within_the_span():
         windows(Span(0, 1000), 100)
 
 
-def test_a_windows_vector_is_that_of_its_samples():
-    samples = turns([120])
-    vectors = window_vectors(samples, windows(Span(400, 900)), Classic())
-    np.testing.assert_allclose(vectors[2], Classic()(samples[530 * 16 : 645 * 16]), rtol=1e-3, atol=1e-3)
-    assert window_vectors(samples, [], Classic()).shape == (0, 910)
-
-
 def test_blocked_folds_are_stretches_of_nearly_one_size():
     assert blocked_folds(12).tolist() == [0, 0, 0, 1, 1, 2, 2, 2, 3, 3, 4, 4]
     with pytest.raises(EarmarkError, match="4 items cannot be cut into 5 folds"):
@@ -60,10 +52,11 @@ def test_gmean_is_the_geometric_mean_of_the_recalls():
     assert gmean(np.array([1, 1, 2]), np.array([1, 1, 1])) == 0
 
 
-def test_components_are_scikit_learns_with_variances_that_add_up_to_one():
-    pool = pool_of(clusters(range(10, 70, 5), dims=200)[0])
-    expected = PCA(10, svd_solver="full").fit_transform(pool.vectors(np.arange(len(pool))))
-    expected /= np.sqrt(expected.var(axis=0).sum())
+def test_components_are_scikit_learns_for_the_studied_rows_with_variances_that_add_up_to_one():
+    studied = np.flatnonzero((np.arange(450) < 300) | (np.arange(450) % 3 == 0))
+    pool = Pool(pool_of(clusters(range(10, 70, 5), dims=200, spread=0.3)[0]).parts, studied)
+    expected = PCA(10, svd_solver="full").fit(pool.vectors(studied)).transform(pool.vectors(np.arange(450)))
+    expected /= np.sqrt(expected[studied].var(axis=0).sum())
     np.testing.assert_allclose(np.abs(components(pool, pool.segments["place"])), np.abs(expected), atol=0.01)
 
 
