@@ -13,16 +13,19 @@ from ml.arrays import Floats, Ints, Mask, Records
 from ml.estimates.estimate import LEVEL, Estimate
 
 FEWEST_CHECKS = 10
-FIRST_BAND = 8
+FIRST_BAND = 2
 LOG_ODDS = np.arange(-16, 6, 0.2)
 #: The mean fall in log-odds from one band to the next is one of these.
-FALLS = (0.15, 0.5, 1.0, 1.5, 2.0)
+FALLS = (0.15, 0.5, 1.0, 2.0, 4.0)
 #: The share of checks that are drawn evenly. The others lean towards the top of the ranking.
 EVEN_SHARE = 0.5
 #: A row at this rank has half the lean of the first.
 LEAN_RANKS = 50
 #: Hits unlike any that were found may lie anywhere. This is the shape of the gamma prior on their number.
-UNSEEN = 0.05
+UNSEEN = 0.03
+#: An example that is left out still has the neighbours that were found through it, so it is only roughly like an open
+#: row. The rates are off by a factor with this mean and deviation of its logarithm.
+SLACK = (-0.1, 0.25)
 DRAWS = 4000
 
 
@@ -52,7 +55,8 @@ def remaining(n: int, ranks: Ints, is_hit: Mask, checks: float, rng: np.random.G
     edges = np.unique(np.minimum([0, *FIRST_BAND * 2 ** np.arange(n.bit_length())], n))
     # An example that beats every open row is easier than any that is left, and says nothing of them.
     seen, hits = (np.histogram(ranks[mask & (ranks > 0)], edges)[0] for mask in (np.ones_like(is_hit), is_hit))
-    ranked = rng.binomial(np.diff(edges), _rates(hits, seen - hits, rng)).sum(axis=1)
+    rates = _rates(hits, seen - hits, rng) * rng.lognormal(*SLACK, (DRAWS, 1))
+    ranked = rng.binomial(np.diff(edges), np.minimum(rates, 1)).sum(axis=1)
     unseen = rng.poisson(rng.gamma(UNSEEN, n / (EVEN_SHARE * checks), DRAWS))
     counts = np.minimum(ranked + unseen, n)
     return Estimate(
