@@ -11,9 +11,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, Serializer, SpanFields
+from annotation.api.base import Channel, InProject, Own, Serializer, SpanFields
 from annotation.api.tiers import TierSerializer
-from annotation.models import Recording
+from annotation.models import Recording, Tier
 from annotation.selectors import audio
 from annotation.selectors.timeline import ANNOTATION_ROW, lanes
 from ml.audio.stream import PIECE, WavStream
@@ -22,6 +22,7 @@ from ml.audio.tiles import LAST_ZOOM, Tile
 
 class Known(Serializer):
     known = serializers.CharField(default="", allow_blank=True, help_text="Lanes' versions that you have, with commas.")
+    blind = Own(Tier, required=False, help_text="Only this tier, with no segments or suggestions, as in an audit.")
 
 
 class LaneSerializer(Serializer):
@@ -70,8 +71,9 @@ class Timelines(InProject[Recording]):
     @action(detail=True)
     def lanes(self, request: Request, **url: Any) -> Response:
         """Every tier, with what people and the machine have said on it in this recording."""
-        known = self.read(Known, request.query_params)["known"].split(",")
-        return Response(LaneSerializer(lanes(self.get_object(), known=known), many=True).data)
+        asked = self.read(Known, request.query_params)
+        found = lanes(self.get_object(), known=asked["known"].split(","), blind=asked.get("blind"))
+        return Response(LaneSerializer(found, many=True).data)
 
     @extend_schema(parameters=[TileFields], responses={(200, "application/octet-stream"): bytes})
     @action(detail=True, url_path="tiles/waveform")

@@ -28,19 +28,25 @@ class Lane:
     contents: dict[str, list[Any]] | None
 
 
-def lanes(recording: Recording, *, known: Collection[str] = (), within: Span | None = None) -> list[Lane]:
+def lanes(
+    recording: Recording, *, known: Collection[str] = (), within: Span | None = None, blind: Tier | None = None
+) -> list[Lane]:
+    """With `blind`, only that tier, and nothing that the machine has said."""
     project = recording.project
     tiers, fits = list(project.tiers.prefetch_related("labels")), current_fits(project)
     # Versions are read first, so that a change in between makes the caller ask again, not miss it.
     versions = {} if within else _versions(recording, tiers, fits)
     return [
-        Lane(tier, version, None if version in known else _contents(recording, tier, fits.get(tier.pk), within))
+        Lane(tier, version, None if version in known else _contents(recording, tier, fits, within, bool(blind)))
         for tier in tiers
+        if blind in (None, tier)
         for version in [versions.get(tier.pk, "")]
     ]
 
 
-def _contents(recording: Recording, tier: Tier, fit: Fit | None, within: Span | None) -> dict[str, list[Any]]:
+def _contents(
+    recording: Recording, tier: Tier, fits: dict[int, Fit], within: Span | None, is_blind: bool
+) -> dict[str, list[Any]]:
     start, end = within or (0, recording.duration_ms)
     here = {"recording": recording, "tier": tier, "start_ms__lte": end, "end_ms__gte": start}
     # As text, because making a UUID object of each id would take most of the time.
@@ -49,7 +55,7 @@ def _contents(recording: Recording, tier: Tier, fit: Fit | None, within: Span | 
     return {
         "annotations": [(pk.replace("-", ""), *rest) for pk, *rest in said],
         "complete": list(Completion.objects.filter(**here).values_list("start_ms", "end_ms")),
-        "suggestions": _suggestions(recording, tier, fit, Span(start, end)),
+        "suggestions": [] if is_blind else _suggestions(recording, tier, fits.get(tier.pk), Span(start, end)),
     }
 
 

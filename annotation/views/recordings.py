@@ -1,11 +1,15 @@
 """The list of recordings, and the timeline of one."""
 
+import re
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from annotation.api.audits import StretchSerializer
 from annotation.api.timeline import LaneSerializer
 from annotation.models import Label, Project, Recording, Tier
+from annotation.models.audits import Stretch
 from annotation.selectors import audio
 from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
@@ -19,6 +23,7 @@ RECORDINGS_A_PAGE = 100
 FIRST_VIEW_MS = 30_000
 #: A link to a stretch shows this much around it, at least.
 CONTEXT_MS = 4000
+AUDIT_CONTEXT_MS = 1500
 OUTLINE_POINTS = 1200
 
 
@@ -53,15 +58,22 @@ def recordings(request: HttpRequest, project: Project) -> Context:
 
 @project_page
 def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
-    """`?view=` is what is on screen, and `?at=` what is selected. The page comes with the lanes as far as they show."""
+    """`?view=` is what is on screen, and `?at=` what is selected. The page comes with the lanes as far as they show.
+
+    `?audit=` is a stretch to be labelled completely, with only its tier and nothing of the machine's.
+    """
     recording = get_object_or_404(project.recordings, pk=pk)
-    at = span_in(request, "at", recording)
-    view = span_in(request, "view", recording) or _around(recording, at)
+    stretch = _audited(request, recording)
+    at = span_in(request, "at", recording) or (stretch.span if stretch else None)
+    view = span_in(request, "view", recording) or _around(recording, at, AUDIT_CONTEXT_MS if stretch else None)
     listed = set(recording.speakers.all())
     before, after = neighbours(recording)
     return {
         "page": "recordings",
-        "section": "recordings",
+        "section": "progress" if stretch else "recordings",
+        "stretch": stretch,
+        "audited": stretch and stretch.tier.stretch_set.filter(state=Stretch.State.DONE).count(),
+        "background": stretch and stretch.tier.labels.filter(role=Label.Role.BACKGROUND).first(),
         "project_id": f".{project.pk}",
         "recording": recording,
         "before": before,
@@ -77,15 +89,25 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
         "setup": {
             "recording": _described(recording),
             "user": request.user.get_username(),
-            "lanes": LaneSerializer(lanes(recording, within=view), many=True).data,
+            "lanes": LaneSerializer(
+                lanes(recording, within=view, blind=stretch.tier if stretch else None), many=True
+            ).data,
+            "stretch": stretch and StretchSerializer(stretch).data,
             "view": view,
             "at": at or (view.start, view.start),
         },
     }
 
 
-def _around(recording: Recording, at: Span | None) -> Span:
-    length = min(recording.duration_ms, at.length + 2 * max(CONTEXT_MS, at.length // 4) if at else FIRST_VIEW_MS)
+def _audited(request: HttpRequest, recording: Recording) -> Stretch | None:
+    if (pk := request.GET.get("audit")) is None:
+        return None
+    return get_object_or_404(recording.stretch_set, pk=pk if re.fullmatch("[0-9]{1,18}", pk) else 0)
+
+
+def _around(recording: Recording, at: Span | None, context_ms: int | None) -> Span:
+    length = at.length + 2 * (context_ms or max(CONTEXT_MS, at.length // 4)) if at else FIRST_VIEW_MS
+    length = min(recording.duration_ms, length)
     start = min(max(0, (at.start + at.end - length) // 2), recording.duration_ms - length) if at else 0
     return Span(start, start + length)
 

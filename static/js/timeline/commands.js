@@ -4,6 +4,9 @@ import { moreLike } from "../links.js";
 import { lengthOf } from "./lane.js";
 import { onScale } from "./trace.js";
 
+/** The keys that need suggestions or another lane, or that an audit has its own use for. */
+const NOT_IN_AUDITS = ["ArrowUp", "C", "D", "N", "S", "T"];
+
 /** @param {import("./main.js").Page} page @returns {() => void} redraws the toolbars */
 export function bindTimelineCommands(page) {
   const { view, store, selection, editor, transport, trace, settings, steps, recording, say } = page;
@@ -38,7 +41,7 @@ export function bindTimelineCommands(page) {
     location.assign(moreLike({ ...selection.span, recording: recording.id, channel: selection.item?.channel ?? settings.values.channel }, tier.name));
   }
 
-  return bindCommands([
+  const commands = [
     { heading: "Listen", keys: ["Space", "Mod+Space"], bar: "playing", button: () => (transport.isPlaying ? "Stop" : "Play"), help: "Play the selection, or from the cursor. Stop. With Ctrl, also while typing", run: () => page.togglePlaying() },
     { keys: ["Shift+Space"], help: "Play on from the cursor, past the selection", run: () => page.playOn() },
     { keys: ["L"], bar: "playing", button: "Loop", pressed: () => transport.loops, help: "Loop the selection", run: () => transport.toggleLoop() },
@@ -75,5 +78,6 @@ export function bindTimelineCommands(page) {
     { keys: ["S"], button: "More like this", help: "List the segments that sound most like the selection", when: hasLength, run: findMore },
     { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo", when: () => store.canUndo, run: () => page.turn("undo") },
     { keys: ["Y", "Mod+Y", "Mod+Shift+Z"], button: "Redo", help: "Redo", when: () => store.canRedo, run: () => page.turn("redo") },
-  ]);
+  ];
+  return bindCommands(page.audit ? [...page.audit.commands, ...commands.filter(({ keys }) => !NOT_IN_AUDITS.includes(keys[0]))] : commands);
 }

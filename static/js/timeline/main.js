@@ -7,6 +7,7 @@ import { clock } from "../clock.js";
 import { byId, fromPage } from "../dom.js";
 import { findLabel } from "../finder.js";
 import { spelt } from "../links.js";
+import { Audit } from "./audit.js";
 import { bindTimelineCommands } from "./commands.js";
 import { Editor } from "./editor.js";
 import { describe, Inspector } from "./inspector.js";
@@ -32,14 +33,14 @@ export class Page {
   #hasSynced = false;
   #addressTimer = 0;
 
-  constructor({ recording, user, lanes, view: [from, to], at }) {
+  constructor({ recording, user, lanes, view: [from, to], at, stretch }) {
     const query = new URLSearchParams(location.search);
     /** @type {Recording} */
     this.recording = recording;
     this.user = user;
     this.view = new View(recording.duration_ms);
     this.view.show(from, to - from);
-    this.store = new Store(recording, lanes, user);
+    this.store = new Store(recording, lanes, user, stretch?.tier);
     this.selection = new Selection(this.store, Number(query.get("tier")));
     this.selection.stretch(at[1], at[0]);
     this.selection.enter(this.selection.lane);
@@ -49,6 +50,7 @@ export class Page {
     this.editor = new Editor(this);
     this.trace = new Trace(this);
     this.steps = new Steps(this);
+    this.audit = stretch && new Audit(this, stretch);
     this.stage = new Stage(this);
     this.inspector = new Inspector(this);
     bindPointer(this);
@@ -60,6 +62,7 @@ export class Page {
     };
     for (const part of [this.selection, this.transport]) part.addEventListener("change", draw);
     this.trace.addEventListener("toggle", draw);
+    this.audit?.addEventListener("change", draw);
     for (const part of [this.view, this.selection, this.settings]) part.addEventListener("change", () => this.#noteAddress());
     this.settings.addEventListener("change", () => this.transport.configure(this.settings.values));
     addEventListener("beforeunload", () => this.#writeAddress());
@@ -136,6 +139,7 @@ export class Page {
   #writeAddress() {
     const { view, selection, settings } = this;
     const place = { view: spelt({ start_ms: view.start, end_ms: view.end }), at: spelt(selection.span), tier: selection.lane.tier.id };
+    if (this.audit) place.audit = this.audit.stretch.id;
     this.#addressTimer = 0;
     history.replaceState(null, "", `?${new URLSearchParams([...Object.entries(place), ...settings.query])}`);
     for (const link of document.querySelectorAll("a[rel]")) link.search = new URLSearchParams([["tier", place.tier], ...settings.query]);

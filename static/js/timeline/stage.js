@@ -132,6 +132,7 @@ export class Stage {
     };
     const span = draft ?? selection.span;
     place("selected", lengthOf(span) ? span.start_ms : null, span.end_ms);
+    if (this.page.audit) place("audited", this.page.audit.stretch.start_ms, this.page.audit.stretch.end_ms);
     place("cursor", selection.cursor);
     place("playhead", position);
     const now = clock(position ?? selection.cursor, 3);

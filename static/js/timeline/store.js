@@ -41,10 +41,15 @@ export class Store extends EventTarget {
   #timer = 0;
   #asking = false;
 
-  /** @param {{id: number, name: string}} recording @param {object[]} first the lanes, as far as they are in view */
-  constructor(recording, first, user) {
+  /**
+   * @param {{id: number, name: string}} recording
+   * @param {object[]} first the lanes, as far as they are in view
+   * @param {number} [blind] the only tier to fetch, without its suggestions
+   */
+  constructor(recording, first, user, blind) {
     super();
     this.recording = recording;
+    this.blind = blind;
     this.#take(first);
     this.#replay(user);
     outbox.addEventListener("emptied", () => this.#afterSaving());
@@ -94,7 +99,7 @@ export class Store extends EventTarget {
       this.#asking = true;
       const known = this.lanes.map(({ version }) => version).filter(Boolean);
       try {
-        const lanes = await call("GET", inProject(`recordings/${this.recording.id}/lanes/`, { known }));
+        const lanes = await call("GET", inProject(`recordings/${this.recording.id}/lanes/`, { known, ...(this.blind && { blind: this.blind }) }));
         this.#setTrouble("");
         // An answer that left before an edit arrived would take that edit off the screen.
         if (edits === this.#edits && !this.#isSaving) this.#take(lanes);
