@@ -48,6 +48,7 @@ class PlanSerializer(Serializer):
     folds = serializers.ChoiceField(PROJECT_FOLDS, default=Plan.folds)
     fold_count = number("The number of folds", 2, simulations.MOST_FOLDS, Plan.fold_count)
     checks = serializers.BooleanField(default=Plan.checks, help_text="Spend one label in five on a check.")
+    known_speakers = serializers.BooleanField(default=Plan.known_speakers, help_text="Tell the model who speaks.")
 
 
 class NewSimulationSerializer(PlanSerializer):

@@ -59,15 +59,15 @@ def _fitting(items: Records, count: int) -> str:
     if len(np.unique(items["fold"])) > 1:
         return "given"
     spoken = items[items["speaker"] > 0]
-    if len(spoken) > len(items) / 2 and _can_part(spoken, "speaker"):
+    if len(spoken) > len(items) / 2 and can_part(spoken, "speaker"):
         return "speaker"
     recordings = len(np.unique(items["recording"]))
     if recordings == len(np.unique(items["origin"])):
         return "random"  # clips, which have no order in time
-    return "recording" if recordings >= count and _can_part(items, "recording") else "time"
+    return "recording" if recordings >= count and can_part(items, "recording") else "time"
 
 
-def _can_part(items: Records, field: str) -> bool:
+def can_part(items: Records, field: str) -> bool:
     """Whether most labels occur with more than one value of the field."""
     pairs = np.unique(np.column_stack([items["label"], items[field]]), axis=0)
     return bool(np.mean(np.unique(pairs[:, 0], return_counts=True)[1] > 1) > 0.5)

@@ -52,6 +52,8 @@ class Plan:
     #: Unless they are given.
     fold_count: int = 5
     checks: bool = False
+    #: Whether the model is told who speaks, and so may centre each speaker's vectors.
+    known_speakers: bool = False
 
     def __post_init__(self) -> None:
         if not (self.strategies and self.features):

@@ -38,9 +38,10 @@ class Step:
 
 
 def pool_of(vectors: Floats, fitted_to: Mask, rng: np.random.Generator, spans: Records | None = None) -> Pool:
-    """Every row of (n, dims) raw vectors, in a space that is fitted to only some. It can serve many runs.
+    """Every row of (n, dims) raw vectors. It can serve many runs.
 
-    Without `spans`, each row is a recording of its own, as a clip is.
+    Only the rows that it is `fitted_to` shape the space, or are learnt from as unlabelled. Without `spans`, each row
+    is a recording of its own, as a clip is.
     """
     rows = np.flatnonzero(fitted_to)
     space = Space.fit(vectors[rows if len(rows) <= SAMPLE else np.sort(rng.choice(rows, SAMPLE, replace=False))], rng)
@@ -52,7 +53,7 @@ def pool_of(vectors: Floats, fitted_to: Mask, rng: np.random.Generator, spans: R
         parts.append(part := space.project(vectors[first : first + PART]))
         for field in SPAN.names or ():
             part.segments[field] = spans[field][first : first + PART]
-    return Pool(parts)
+    return Pool(parts, studied=rows)
 
 
 def replay(

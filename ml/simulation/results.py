@@ -71,7 +71,7 @@ class Results:
     def method(self) -> str:
         plan = self.plan
         parts = [f"{self.fold_count} folds {FOLDS[self.folds]}", f"{plan.seeds} seed{'s' * (plan.seeds > 1)}"]
-        parts += [f"batches of {plan.batch}", *["with checks"] * plan.checks]
+        parts += [f"batches of {plan.batch}", *["with checks"] * plan.checks, *["speakers known"] * plan.known_speakers]
         parts += [f"{plan.features[0]} features"] * (len(plan.features) == 1)
         return ", ".join(parts + [MODELS[plan.model]] * (plan.model != "earmark"))
 

@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ml.arrays import Floats, Ints, Mask, Records
+from ml.errors import EarmarkError
 from ml.learning.belief import Belief
 from ml.learning.learn import learn
 from ml.learning.querying import named, plug_in
 from ml.paper.baselines import BASELINES
 from ml.paper.components import components
-from ml.simulation.folds import divide
+from ml.simulation.folds import can_part, divide
 from ml.simulation.plan import Plan
 from ml.simulation.processes import Tick, each_of
 from ml.simulation.replay import pool_of, replay
@@ -52,6 +53,11 @@ def simulate(
     """`progress` can raise an exception to stop it. `with_plug_ins` lets the plan name code to import."""
     _find_strategies(plan, with_plug_ins)
     folds = divide(task, plan.folds, plan.fold_count)
+    if plan.known_speakers and not can_part(task.items, "speaker"):
+        raise EarmarkError(
+            f'Most labels of "{task.name}" do not have two known speakers, so to tell the model who speaks would give '
+            "nothing, or give the answer away. Simulate without known speakers."
+        )
     numbers = folds.numbers[folds.numbers >= 0]
     task = task if len(numbers) == len(task.items) else task.only(np.flatnonzero(folds.numbers >= 0))
     counts, rounds, done = plan.counts(folds.askable), plan.rounds(folds.askable, folds.count), 0
@@ -99,7 +105,8 @@ def _run(trial: Trial, tick: Tick) -> tuple[float, list[list[float]]]:
     vectors = np.load(trial.vectors, "r") if isinstance(trial.vectors, Path) else trial.vectors
     pool = pool_of(vectors, ~trial.test, np.random.default_rng(trial.seed), trial.items)
     truth, curves = np.where(trial.test, 0, labels), []
-    run = partial(replay, pool, truth, budget=trial.counts[-1], batch=plan.batch, checks=plan.checks)
+    learner = partial(learn, speakers=trial.items["speaker"] if plan.known_speakers else None)
+    run = partial(replay, pool, truth, budget=trial.counts[-1], batch=plan.batch, checks=plan.checks, learner=learner)
 
     def score(belief: Belief) -> float:
         return SCORERS[plan.score](labels[trial.test], _predicted(belief, trial))
@@ -113,7 +120,7 @@ def _run(trial: Trial, tick: Tick) -> tuple[float, list[list[float]]]:
         # A fold with a smaller pool runs out sooner, and keeps its score.
         tick(short := len(trial.counts) - len(scores))
         curves.append(scores + scores[-1:] * short)
-    return score(learn(pool, truth)[0]), curves
+    return score(learner(pool, truth)[0]), curves
 
 
 def _predicted(belief: Belief, trial: Trial) -> Ints:

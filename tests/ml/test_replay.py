@@ -28,9 +28,10 @@ def test_the_test_fold_is_never_asked(pool):
     assert (last.labels == np.where(TEST, 0, TRUTH)).all()
 
 
-def test_the_test_fold_does_not_shape_the_space(pool):
+def test_the_test_fold_shapes_neither_the_space_nor_the_model(pool):
     other = pool_of(np.where(TEST[:, None], 100 * VECTORS, VECTORS), ~TEST, np.random.default_rng(0))
     assert (other.segments[~TEST] == pool.segments[~TEST]).all()
+    assert (steps(other)[-1].belief.scores[~TEST] == steps(pool)[-1].belief.scores[~TEST]).all()
 
 
 def test_a_strategy_is_given_by_name_or_as_a_function(pool):

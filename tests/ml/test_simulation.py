@@ -115,6 +115,17 @@ def test_a_curve_depends_on_neither_the_other_strategies_nor_the_cores(monkeypat
     assert simulate(task(1.5), SMALL, processes=2).curves[1] == alone.curves[0]
 
 
+def test_the_model_is_told_the_speakers_only_on_request_and_never_if_they_are_the_labels(monkeypatch):
+    heard, learn, told = [], runs.learn, replace(SMALL, known_speakers=True)
+    monkeypatch.setattr(runs, "learn", lambda *given, speakers: heard.append(speakers) or learn(*given))
+    simulate(task(speaker=AT // 9 + 1), SMALL)
+    assert heard.pop() is None
+    simulate(task(speaker=AT // 9 + 1), told)
+    assert heard.pop().tolist() == (AT // 9 + 1).tolist()
+    with pytest.raises(EarmarkError, match="give the answer away"):
+        simulate(task(speaker=AT % 3 + 1), told)
+
+
 def test_a_simulation_imports_no_strategy_unless_allowed():
     with pytest.raises(EarmarkError, match="There is no strategy"):
         simulate(task(), replace(SMALL, strategies=["modAL.uncertainty.margin_sampling"]))

@@ -67,6 +67,7 @@ class Command(EarmarkCommand):
         add("--folds", choices=FOLDS, help="what folds keep apart (default: the strictest that the table allows)")
         add("--fold-count", type=int, metavar="N", help=f"unless they are given (default: {Plan.fold_count})")
         add("--checks", action="store_true", help="spend one label in five on a check, as the label page does")
+        add("--known-speakers", action="store_true", help="tell the model who speaks, so that it can allow for that")
         add("--window", type=int, choices=LENGTHS_MS, help="cut every item into windows of this many ms")
         add("--per-speaker", action=BooleanOptionalAction, help="model each speaker alone")
         add("--paper", action="store_true", help="take the recipe of Thiam et al. for whatever is not given")
