@@ -20,8 +20,6 @@ from ml.learning.voices import SHRINKAGE, Voices
 SPEAKER_SAMPLE, LEAST_SAMPLE = 10_000, 20
 ROWS_AT_ONCE = 2000
 CHOICE_SAMPLE = 1000
-#: Centring must lower the examples' held-out error by this many standard errors.
-EVIDENCE = 0.0
 
 
 @dataclass(frozen=True)
@@ -95,16 +93,11 @@ def choose(centrings: Sequence[Centring], rows: Ints, coordinates: Floats, index
         rows, coordinates, index = rows[sample], coordinates[sample], index[sample]
     targets, weights = signs(index), class_weights(index)
 
-    def errors(points: Floats) -> Floats:
-        errors: Floats = weights * np.square(solve(points, targets, weights)[1] - targets).sum(axis=1)
-        return errors
+    def error(centring: Centring | None) -> float:
+        points = centring.centred(rows, coordinates) if centring else coordinates
+        return float(weights @ np.square(solve(points, targets, weights)[1] - targets).sum(axis=1))
 
-    best, lead, plain = None, 0.0, errors(coordinates)
-    for centring in centrings:
-        gains = plain - errors(centring.centred(rows, coordinates))
-        if (sure := gains.mean() - EVIDENCE * gains.std() / np.sqrt(len(gains))) > lead:
-            best, lead = centring, sure
-    return best
+    return min([None, *centrings], key=error) if centrings else None
 
 
 def _one_hot(index: Ints, groups: int) -> Any:

@@ -79,7 +79,8 @@ def _fit(
         unlabelled = centring.centred(survey.rows[free], unlabelled)
     solution, left_out = solve(vectors, targets, weights)
     if few and len(unlabelled):
-        theirs, held_out = self_train(labelled, index, unlabelled, survey.noise)
+        sampled = len(unlabelled) / (len(pool) - int(np.count_nonzero(rows >= 0)))
+        theirs, held_out = self_train(labelled, index, unlabelled, survey.noise, sampled)
         share = min(len(unlabelled) / (len(unlabelled) + len(index)), 1 - len(index) / ENOUGH_EXAMPLES) / 2
         solution += share * (np.vstack([survey.axes @ theirs[:-1], theirs[-1:]]) - solution)
         left_out += share * (held_out - left_out)

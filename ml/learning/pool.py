@@ -119,4 +119,4 @@ class Pool:
 
     @cached_property
     def voices(self) -> Voices | None:
-        return Voices.of(self.survey, self.vectors(self.survey.rows))
+        return Voices.of(self.survey, self.vectors(self.survey.rows), len(self))

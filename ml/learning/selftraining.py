@@ -9,7 +9,7 @@ from scipy import linalg
 from ml.arrays import Floats, Ints, Mask
 from ml.learning.svm import class_weights, signs, solve
 
-STEPS = 3
+STEPS = 4
 #: Guesses are the softmax of the scores times this. If they were softer, a common class would swamp a rare one.
 SHARPNESS = 7
 FOLDS = 5
@@ -17,12 +17,13 @@ FOLDS = 5
 NARROWEST_GAP = 0.05
 
 
-def self_train(labelled: Floats, index: Ints, unlabelled: Floats, noise: float) -> tuple[Floats, Floats]:
+def self_train(labelled: Floats, index: Ints, unlabelled: Floats, noise: float, sampled: float) -> tuple[Floats, Floats]:
     """Fit (n, axes) examples of the classes numbered by `index`, among (m, axes) segments with no label.
 
     Returns the (axes + 1, classes) solution, whose last row is the bias, and (n, classes) held-out scores. Both are on
     the SVM's scale. An example's own label would come back to it through the guesses, so the held-out scores are those
     of further runs, each of which treats one fold of the examples as unlabelled from the start.
+    `sampled` is the share of the segments to be scored that are among the m.
     """
     n, targets = len(index), signs(index)
     folds = np.empty(n, int)
@@ -40,7 +41,10 @@ def self_train(labelled: Floats, index: Ints, unlabelled: Floats, noise: float) 
 
     held_out = np.empty_like(targets)
     for fold in np.unique(folds):
-        held_out[folds == fold] = run(np.flatnonzero(folds != fold))[2].T[:n][folds == fold]
+        weights, bias, without_own = run(np.flatnonzero(folds != fold))
+        rows = np.flatnonzero(folds == fold)
+        # A segment's own guess sharpens its score. Confidences are set from these scores, so they must be as sharp.
+        held_out[rows] = sampled * (white[rows] @ weights.T + bias) + (1 - sampled) * without_own.T[rows]
     weights, bias, _ = run(np.arange(n))
     weights = whitener @ weights.T
     return np.vstack([weights, bias - centre @ weights]), held_out

@@ -19,7 +19,7 @@ Strategy = Callable[..., Choice]
 
 MARGIN_WEIGHT, OUTLIER_WEIGHT = 2.0, 0.5
 #: A batch is picked among this many batches' worth of the best.
-WIDTH = 8
+WIDTH = 6
 #: Covering a segment is worth exp(−this × its margin): there is little to learn where the model is sure.
 DOUBT = 3
 COLD_WIDTH = 300

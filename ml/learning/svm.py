@@ -17,7 +17,7 @@ from ml.arrays import Floats, Ints
 C = 2.0
 #: Confidence is the softmax of the scores times a sharpness, which is chosen among these.
 SHARPNESSES = np.geomspace(0.5, 32, 49)
-USUAL_SHARPNESS = 4.0
+USUAL_SHARPNESS = 3.0
 CALIBRATION_SAMPLE = 2000
 
 

@@ -10,8 +10,10 @@ from ml.arrays import Floats
 from ml.learning.geometry import unit_length
 from ml.learning.survey import Survey
 
-#: The sample is grouped once for each: segments to a group, and the most groups. A group costs what a class does.
-GROUPINGS = ((40, 40), (80, 24))
+#: Nobody knows how many people speak, so the sample is grouped several times, with this many segments to a group.
+GROUP_SIZES = (45, 70, 30, 55)
+#: A group costs a round as much as a class does. So groups are limited, and a large pool gets only two groupings.
+MOST_GROUPS, LARGE_POOL = 32, 20_000
 #: The widest differences are in how something is said. Who says it shows in the many fainter ones.
 MANNER_AXES = 6
 STEPS, SHARPNESS = 20, 3
@@ -28,9 +30,10 @@ class Voices:
     means: Floats
 
     @classmethod
-    def of(cls, survey: Survey, vectors: Floats) -> Self | None:
+    def of(cls, survey: Survey, vectors: Floats, pool_size: int) -> Self | None:
         """`vectors` are those of the survey's rows. None if they are too few to group."""
-        counts = tuple(count for size, most in GROUPINGS if (count := min(len(vectors) // size, most)) > 1)
+        sizes = GROUP_SIZES[:2] if pool_size > LARGE_POOL else GROUP_SIZES
+        counts = tuple(min(len(vectors) // size, MOST_GROUPS) for size in sizes if len(vectors) >= 2 * size)
         if not counts:
             return None
         scale = 1 / np.sqrt(np.square(survey.coordinates).sum(axis=0) + len(vectors) * survey.noise)
