@@ -1,6 +1,7 @@
 """Labelled clips, and their vectors as `earmark add --clips` makes them."""
 
 import csv
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from benchmarks.bench import DATA
 from ml.arrays import Floats, Ints
+from ml.files import replacing
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,14 @@ class Acted(NamedTuple):
     fold: str
 
 
+def speakers_of(task: Task) -> Ints | None:
+    """Who speaks in each clip, from 1, for a task of acted sentences whose labels are not the speakers."""
+    actors = {clip.file: clip.actor + 1 for clip in _acted()}
+    if task.name == "speakers" or not actors.keys() >= set(task.files):
+        return None
+    return np.array([actors[file] for file in task.files])
+
+
 def _acted() -> list[Acted]:
     with (DATA / "tasks" / "emotion.csv").open() as file:
         rows = [(row, Path(row["file"]).stem.split("-")) for row in csv.DictReader(file)]
@@ -112,11 +122,28 @@ def _name(file: Path) -> str:
 
 
 def encode(earmark: Any, task: Task, features: str = "encoder") -> Floats:
-    """(clips, size). This process must share `earmark`'s data."""
+    """(clips, size). This process must share `earmark`'s data.
+
+    If `EARMARK_BENCH_CACHE` names a folder, vectors are kept there between runs. Empty it when an extractor changes.
+    """
+    folder, kept = os.environ.get("EARMARK_BENCH_CACHE"), {}
+    if (path := Path(folder, f"{features}.npz") if folder else None) and path.exists():
+        with np.load(path) as arrays:
+            kept = dict(zip(arrays["files"].tolist(), arrays["vectors"], strict=True))
+    if missing := [file for file in task.files if file not in kept]:
+        kept |= _encoded(earmark, missing, features)
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as temporary, temporary.open("wb") as out:
+                np.savez(out, files=list(kept), vectors=list(kept.values()))
+    return np.array([kept[file] for file in task.files], np.float32)
+
+
+def _encoded(earmark: Any, files: Sequence[str], features: str) -> dict[str, Floats]:
     from annotation.models import Project
     from annotation.services.storage import segment_vectors
 
-    earmark("add", features, *{DATA / file.split("/")[0] for file in task.files}, "--clips", "--features", features)
+    earmark("add", features, *{DATA / file.split("/")[0] for file in files}, "--clips", "--features", features)
     project = Project.objects.get(name=features)
     recordings = {recording.name: recording for recording in project.recordings.all()}
-    return np.vstack([segment_vectors(project, recordings[file])["vector"] for file in task.files]).astype(np.float32)
+    return {file: segment_vectors(project, recordings[file])["vector"][0] for file in files}

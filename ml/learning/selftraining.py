@@ -17,7 +17,9 @@ FOLDS = 5
 NARROWEST_GAP = 0.05
 
 
-def self_train(labelled: Floats, index: Ints, unlabelled: Floats, noise: float, sampled: float) -> tuple[Floats, Floats]:
+def self_train(
+    labelled: Floats, index: Ints, unlabelled: Floats, noise: float, sampled: float
+) -> tuple[Floats, Floats]:
     """Fit (n, axes) examples of the classes numbered by `index`, among (m, axes) segments with no label.
 
     Returns the (axes + 1, classes) solution, whose last row is the bias, and (n, classes) held-out scores. Both are on

@@ -18,7 +18,8 @@ C = 2.0
 #: Confidence is the softmax of the scores times a sharpness, which is chosen among these.
 SHARPNESSES = np.geomspace(0.5, 32, 49)
 USUAL_SHARPNESS = 3.0
-CALIBRATION_SAMPLE = 2000
+#: The most examples that it is chosen from, and the most scores.
+CALIBRATION_SAMPLE, CALIBRATION_SCORES = 2000, 400_000
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,17 @@ def solve(vectors: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Fl
     else:
         inverse = _inverse_root(design.T @ design, penalty)
         solution = inverse.T @ (inverse @ (design.T @ (targets * root)))
-        slack = 1 - np.concatenate([np.square(rows @ inverse.T).sum(axis=1) for rows in np.array_split(design, 16)])
+        slack = 1 - np.concatenate([_leverage(rows, inverse) for rows in np.array_split(design, n // 2000 + 1)])
     # Leaving an example out divides its error by one minus its leverage.
     errors = targets - design @ solution / root
     return solution, targets - errors / np.maximum(slack, 1e-6)[:, None]
+
+
+def _leverage(rows: Floats, inverse: Floats) -> Floats:
+    # A triangular product is half the work of a general one.
+    products = linalg.blas.strmm(1, inverse, rows.T, lower=True)
+    leverage: Floats = np.einsum("ij,ij->j", products, products)
+    return leverage
 
 
 def _inverse_root(gram: Floats, penalty: float) -> Floats:
@@ -119,7 +127,7 @@ def _inverse_root(gram: Floats, penalty: float) -> Floats:
 
 def _sharpness(scores: Floats, truth: Ints) -> float:
     """The likeliest sharpness, given held-out scores. A prior keeps a handful of examples from claiming certainty."""
-    step = len(truth) // CALIBRATION_SAMPLE + 1
+    step = max(len(truth) // CALIBRATION_SAMPLE, scores.size // CALIBRATION_SCORES) + 1
     scores, truth = scores[::step], truth[::step]
     likelihoods = [log_softmax(scores * s, axis=1)[np.arange(len(truth)), truth].sum() for s in SHARPNESSES]
     return float(SHARPNESSES[np.argmax(likelihoods - 2 * np.square(np.log(SHARPNESSES / USUAL_SHARPNESS)))])

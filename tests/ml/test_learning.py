@@ -174,3 +174,12 @@ def test_modals_own_margin_sampling_agrees_with_ours():
     belief, rows = learn(pool_of(vectors), labels)[0], np.flatnonzero(labels == 0)
     theirs = ActiveLearner(belief, margin_sampling).query(rows, n_instances=5)[1]
     assert set(theirs) == set(query(belief, rows, 5, batch=5, rng=seeded(), strategy="margin"))
+
+
+def test_spread_goes_first_to_the_group_that_counts_most():
+    places, labels = clusters([60, 30, 10], dims=32, spread=0.05)
+    plain, weighted = (
+        spread(places, places[:0], places[:0], 1, batch=1, width=100, weights=weights)
+        for weights in (None, np.where(labels == 3, 1, 0.01))
+    )
+    assert (labels[plain[0]], labels[weighted[0]]) == (1, 3)
