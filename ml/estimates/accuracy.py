@@ -18,6 +18,9 @@ from ml.learning.svm import HeldOut
 MOST_UNREACHED = 0.2
 #: The prediction is never worth more checks than this share of the other examples that it rests on.
 OTHERS_WORTH = 0.5
+#: Checks that look harder than the pool are corrected for that, but only by this share: the gap may just as well mean
+#: that held-out confidences are on another scale than the pool's.
+ASSISTANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -86,9 +89,9 @@ def assess(
 
     # Weights cannot show that a part of the pool happened to get none of its few checks.
     size = min(effective_size(shares), 1 / float(np.mean(1 / reach[reach >= THINNEST])))
-    residual = shares @ ((trials.checks["suggested"] == trials.checks["truth"]) - curve(trials.checks))
-    predicted = float(expected.mean())
-    evidence = Evidence.of(predicted, float(residual), size, OTHERS_WORTH * len(trials.others))
+    predicted, hits = float(expected.mean()), trials.checks["suggested"] == trials.checks["truth"]
+    sampled = shares @ hits + ASSISTANCE * (predicted - shares @ curve(trials.checks))
+    evidence = Evidence.of(predicted, float(sampled), size, OTHERS_WORTH * len(trials.others))
     # The curve rests on more examples than the checks' mean, so it gives way only when they refute it.
     calibrated = shifted(calibrated, expected, predicted + evidence.doubt * (evidence.share - predicted))
     uar, each = recalls(pool, expected, trials, evidence, len(classes))

@@ -1,4 +1,4 @@
-"""One share, from a model's prediction of it and a sample's correction to that."""
+"""One share, from a model's prediction of it and a sample."""
 
 from typing import NamedTuple, Self
 
@@ -24,17 +24,17 @@ class Evidence(NamedTuple):
     doubt: float
 
     @classmethod
-    def of(cls, predicted: float, residual: float, checks: float, most: float) -> Self:
-        """`residual` is the weighted mean of right minus expected, over as good as `checks` equal checks.
+    def of(cls, predicted: float, sampled: float, checks: float, most: float) -> Self:
+        """`sampled` is what the checks make of the share, and they are as good as `checks` equal ones.
 
         The prediction counts as `most` checks at best, and for less the more they contradict it. So it never draws
         the result away from theirs by more than about half of their standard error.
         """
-        corrected = min(max(predicted + residual, 0), 1)
-        between = (checks * (predicted + corrected) / 2 + 0.5) / (checks + 1)
-        conflict = (corrected - predicted) ** 2 * checks / (between * (1 - between))
+        sampled = min(max(sampled, 0), 1)
+        between = (checks * (predicted + sampled) / 2 + 0.5) / (checks + 1)
+        conflict = (sampled - predicted) ** 2 * checks / (between * (1 - between))
         worth = min(TRUST * checks, most) / (1 + conflict)
-        share = (checks * corrected + worth * predicted) / (checks + worth)
+        share = (checks * sampled + worth * predicted) / (checks + worth)
         return cls(share, checks + CLAIMED * worth, conflict**2 / (conflict**2 + TELLING**4))
 
     def estimate(self, population: int) -> Estimate:

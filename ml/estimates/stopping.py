@@ -14,10 +14,10 @@ from ml.estimates.trends import LATELY, SHORTEST, grew_lately, recent_change, ri
 SETTLED, SETTLED_BY_LABEL = 0.02, 0.04
 #: UAR further below accuracy than this means that the rarer labels are still missed.
 LAG = 0.1
-#: Stopping takes this many checks, and an interval no wider than this.
-ENOUGH_CHECKS, WIDEST = 20, 0.2
+#: Stopping takes an interval no wider than this, and checks enough to meet a tenth of the pool 19 times in 20.
+ENOUGH_CHECKS, WIDEST = 30, 0.2
 #: Suggestions may never settle. Then it is enough that, with this many checks, doubling the labels gained this little.
-TREND_CHECKS, FLAT = 200, 0.01
+TREND_CHECKS, FLAT = 400, 0.02
 #: Once a limit is met, it is this many times as lax, so that the advice does not flicker.
 SLACK = 2.0
 
@@ -86,7 +86,9 @@ def advise(history: Sequence[Point]) -> Advice:
     if settled and precise:
         return Advice("stop", f"New labels hardly change the suggestions any more, so you can stop. {standing}")
     if flat:
-        return Advice("stop", f"Doubling the labels has not made the suggestions better, so you can stop. {standing}")
+        return Advice(
+            "stop", f"Doubling the labels has hardly made the suggestions better, so you can stop. {standing}"
+        )
     if settled:
         needed = max(ENOUGH_CHECKS, signs.checks * (signs.width / WIDEST) ** 2) - signs.checks
         return Advice("wait", f"The suggestions have settled, but their accuracy is not sure yet. {_answer(needed)}")
@@ -135,7 +137,7 @@ def _unsettled(signs: _Signs, uar: Estimate) -> str:
         return "New labels are still turning up, so go on."
     if signs.change > SETTLED:
         changed = f"The last {LATELY:.0%} of your labels changed about {_percent(signs.change)} of the suggestions"
-        gain = f", and doubling them gained about {100 * signs.rise:.0f} points" if signs.rise > 2 * FLAT else ""
+        gain = f", and doubling them gained about {100 * signs.rise:.0f} points" if signs.rise > FLAT else ""
         return f"{changed}{gain}, so go on."
     if signs.lag > LAG:
         return f"The rarer labels are often missed (UAR is about {_percent(uar.value)}), so go on, or hunt for them."

@@ -137,16 +137,14 @@ def test_a_check_more_doubtful_than_anything_left_stands_for_little() -> None:
 
 def test_without_a_prediction_the_interval_is_jeffreys() -> None:
     # The 5% and 95% points of Beta(10.5, 10.5).
-    assert Evidence.of(0.9, -0.4, 20, 0).estimate(10**9) == pytest.approx((0.5, 0.3242, 0.6758), abs=1e-3)
+    assert Evidence.of(0.9, 0.5, 20, 0).estimate(10**9) == pytest.approx((0.5, 0.3242, 0.6758), abs=1e-3)
 
 
 @pytest.mark.parametrize("checks", [20, 60, 400])
 @pytest.mark.parametrize("predicted", [0.3, 0.7, 0.95])
 def test_however_wrong_the_prediction_the_interval_mostly_holds(predicted: float, checks: int) -> None:
     hits, truths = np.arange(checks + 1), np.linspace(0.2, 0.98, 157)[:, None]
-    _, low, high = np.transpose(
-        [Evidence.of(predicted, n / checks - predicted, checks, 1e9).estimate(10**9) for n in hits]
-    )
+    _, low, high = np.transpose([Evidence.of(predicted, n / checks, checks, 1e9).estimate(10**9) for n in hits])
     coverage = (binom.pmf(hits, checks, truths) * ((low <= truths) & (truths <= high))).sum(axis=1)
     assert coverage.mean() > 0.86
     assert coverage[np.abs(truths[:, 0] - predicted) < 0.008].mean() > 0.92
@@ -179,7 +177,7 @@ def test_many_checks_give_every_recall_though_rare_suggestions_are_drawn_far_mor
     assessment, truth = world.assess(), world.truth[world.labels == 0]
     recalls = [world.right[truth == label].mean() for label in (1, 2, 3)]
     assert recalls[0] > 0.9 > 0.5 > recalls[2]
-    assert [assessment.recalls[label].value for label in (1, 2, 3)] == pytest.approx(recalls, abs=0.04)
+    assert [assessment.recalls[label].value for label in (1, 2, 3)] == pytest.approx(recalls, abs=0.06)
     assert assessment.uar == pytest.approx([np.mean(recalls)] * 3, abs=0.05)
     assert assessment.accuracy == pytest.approx([world.right.mean()] * 3, abs=0.02)
 

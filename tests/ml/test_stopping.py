@@ -53,7 +53,7 @@ def test_it_says_what_it_is_waiting_for() -> None:
     )
     settled = advise(history(range(10, 80, 10), lambda _: 0))
     assert settled.verdict == "wait"
-    assert settled.reason.endswith("Answer about 6 more checks.")
+    assert settled.reason.endswith("Answer about 16 more checks.")
 
 
 def test_it_stops_when_nothing_is_left() -> None:
@@ -97,7 +97,7 @@ def test_a_new_class_is_a_reason_to_go_on_for_a_while() -> None:
 
 def test_suggestions_that_never_settle_are_judged_by_the_trend() -> None:
     sizes = range(100, 3000, 50)
-    assert "has not made the suggestions better" in advise(history(sizes, lambda _: 0.1, lambda _: 0.6)).reason
+    assert "hardly made the suggestions better" in advise(history(sizes, lambda _: 0.1, lambda _: 0.6)).reason
     rising = advise(history(sizes, lambda _: 0.1, lambda n: 0.05 * np.log2(n)))
     assert rising.verdict == "go on"
     assert "gained about 5 points" in rising.reason
