@@ -97,7 +97,7 @@ def measure(speaker: str, length: int, sessions: int) -> Result:
     for seed, (vectors, truth) in zip(seeds, items, strict=True):
         for number in range(FOLDS):
             rng, test = np.random.default_rng([*seed, number + 1]), blocked_folds(len(truth)) == number
-            fold = Fold(Pool(pool_of(vectors, ~test, rng).parts, np.flatnonzero(~test)), truth, test, rng)
+            fold = Fold(pool_of(vectors, ~test, rng), truth, test, rng)
             for name, score in fold.all_labels().items():
                 scores[name].append(score)
             for name in STRATEGIES if length == LENGTHS_MS[0] else ():
