@@ -11,7 +11,7 @@ from ml.estimates.estimate import LEVEL, Estimate
 #: While the checks agree with the prediction, it is worth this many times as much as they are.
 TRUST = 1.5
 #: The share of that worth by which the interval narrows. The rest is a margin for the times when it misleads.
-CLAIMED = 0.3
+CLAIMED = 0.2
 #: At a disagreement of this many standard errors, the prediction is as likely to be at fault as chance.
 TELLING = 2.2
 

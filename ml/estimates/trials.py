@@ -14,7 +14,7 @@ GUESS = np.dtype([("suggested", "i4"), ("rival", "i4"), ("confidence", "f8")])
 TRIAL = np.dtype([*GUESS.descr, ("truth", "i4")])
 #: The queue avoids what an example has taught, so later labels lean against it, and leaving it out takes away more
 #: than it gave. This much of its influence is put back, for a tier whose labels all came through the queue.
-COMPENSATED = 0.06
+COMPENSATED = 0.08
 #: The examples that are no checks are sampled, and together count as `MOST_WORTH` checks at most.
 OTHERS_SAMPLE, MOST_WORTH = 2000, 300
 TINY = 1e-30
