@@ -88,7 +88,7 @@ def _log_odds(
     """(segments,) the log-odds of a hit, and whether each example's are those that it gets when it is left out."""
     taught = sides.copy()
     taught[rng.choice(open_rows, min(PRESUMED, len(open_rows) // 10), replace=False)] = MISS
-    belief, held_out = learn(pool, taught, extra)
+    belief, held_out = learn(pool, taught, extra, plain=True)
     probabilities = belief.predict_proba(np.arange(len(pool)))
     if held_out:
         rows = np.flatnonzero(taught)
