@@ -65,8 +65,8 @@ def weights(lengths: Ints, reached: float, total_ms: int) -> Floats:
 def elsewhere(counts: Ints, lengths: Ints, standing_for: Floats) -> Estimate:
     """The events outside the finished stretches, from the (n,) `counts` inside them.
 
-    The interval is the gamma one of Fay and Feuer (1997) with the variance of a cluster sample. Its upper end allows for
-    one more burst than was found, so it is above zero when nothing was.
+    The interval is the gamma one of Fay and Feuer (1997) with the variance of a cluster sample. Its upper end allows
+    for one more burst than was found, so it is above zero when nothing was.
     """
     others = standing_for - 1
     if not others.any():

@@ -175,7 +175,8 @@ def test_the_api_draws_skips_and_finishes_and_every_step_can_be_repeated(api, ta
         return [api.post(f"{STUDY}stretches/{stretch['id']}/{action}/").json()["state"] for _ in range(2)]
 
     first, again = draw(), draw()
-    assert (first.status_code, again.status_code, again.json()) == (201, 200, first := first.json())
+    assert (first.status_code, again.status_code, again.json()) == (201, 200, first.json())
+    first = first.json()
     say(talk, Span(first["start_ms"] + 1600, first["start_ms"] + 1900), "event", "cough")
     assert twice(first, "done") == twice(first, "skip") == ["done", "done"]
     assert [each.span for each in Completion.objects.all()] == [(first["start_ms"], first["end_ms"])]
