@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation.api.base import EstimateSerializer, InProject, Own, Serializer, SpanFields
 from annotation.limits import MOST_LABELS
 from annotation.models import Denial, Hunt, Label, Recording, Tier
-from annotation.selectors.hunts import hunt_progress
+from annotation.selectors.hunts import HuntProgress, hunt_progress
 from annotation.services import hunts
 
 
@@ -23,7 +23,7 @@ class Start(Serializer):
 class HuntSerializer(Serializer):
     id = serializers.IntegerField(source="hunt.pk")
     tier = serializers.IntegerField(source="hunt.tier_id")
-    labels = serializers.PrimaryKeyRelatedField[Label](source="hunt.labels", many=True, read_only=True)
+    labels = serializers.SerializerMethodField()
     is_inverted = serializers.BooleanField(source="hunt.is_inverted")
     found = serializers.IntegerField()
     unnamed = serializers.IntegerField(help_text="Found by an inverted hunt, and not labelled yet.")
@@ -31,6 +31,9 @@ class HuntSerializer(Serializer):
     remaining = EstimateSerializer(allow_null=True, help_text="Hits not found yet, as of the hunt's last round.")
     outlook = serializers.CharField(help_text="The same in words.")
     page = serializers.CharField(source="hunt.get_absolute_url")
+
+    def get_labels(self, progress: HuntProgress) -> list[int]:
+        return [label.pk for label in progress.hunt.labels.all()]
 
 
 class DenialSerializer(SpanFields):

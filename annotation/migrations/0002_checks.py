@@ -14,6 +14,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(model_name="fit", name="choice", field=models.CharField(blank=True, max_length=100)),
         migrations.AddField(
             model_name='fit',
             name='changed',

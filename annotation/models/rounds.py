@@ -45,6 +45,8 @@ class Fit(models.Model):
     #: Leave-one-out scores on the examples.
     accuracy = models.FloatField(null=True)
     uar = models.FloatField(null=True)
+    #: What the model chose for this tier, in words, if anything.
+    choice = models.CharField(max_length=100, blank=True)
     #: How many examples each label has, by its id.
     labelled = models.JSONField(default=dict)
     #: The share of the suggestions that differ from those of the last fit with another number of examples.

@@ -68,11 +68,16 @@ class TierMarks:
         """As if no stretch were complete: what no annotation speaks for."""
         return cover(segments, self.annotations, marks([]), 0, self.voiceless)
 
-    def fingerprint(self, parts: list[str], hunts: Mapping[Hunt, Records]) -> str:
-        """Equal for two rounds only if they would do the same work. `hunts` has the denials of each."""
+    def fingerprint(self, versions: list[str], hunts: Mapping[Hunt, Records]) -> str:
+        """Equal for two rounds only if they would do the same work.
+
+        `versions` name whatever else goes into it, and `hunts` has the denials of each.
+        """
         arrays = (self.annotations, self.complete, self.voiceless, self.skipped, *hunts.values())
         sought = [(hunt.pk, [label.pk for label in hunt.labels.all()]) for hunt in hunts]
-        digest = hashlib.sha256(repr((parts, self.background, self.allowed, sought, list(map(len, arrays)))).encode())
+        digest = hashlib.sha256(
+            repr((versions, self.background, self.allowed, sought, list(map(len, arrays)))).encode()
+        )
         for array in arrays:
             digest.update(array.tobytes())
         return digest.hexdigest()

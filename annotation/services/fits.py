@@ -24,6 +24,7 @@ def record(lesson: Lesson, fingerprint: str, last: Fit | None) -> Fit:
     if lesson.held_out:
         fit.accuracy, fit.uar = lesson.held_out.accuracy, lesson.held_out.uar
     if lesson.belief.classifier:
+        fit.choice = lesson.belief.classifier.choice
         _add_suggestions(fit, lesson)
         _add_estimates(fit, lesson)
         fit.changed = last.changed if last and last.examples == fit.examples else _changed(lesson, last)

@@ -11,6 +11,8 @@ from annotation.models import Hunt, QueueItem, Tier
 from annotation.selectors.checks import CHECKED, Answers, answers
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.reasons import reason
+from annotation.selectors.rounds import current_fits
+from annotation.selectors.speakers import Speakers
 from annotation.services.jobs import train_now
 from annotation.services.pools import Draft, draft_round
 from annotation.services.storage import interval_vectors
@@ -32,12 +34,15 @@ class Lesson:
     tier: Tier
     marks: TierMarks
     draft: Draft
+    speakers: Speakers
 
     def __post_init__(self) -> None:
         self.coverage = self.marks.on(self.draft.pool.segments)
         self.open_rows = np.flatnonzero(self.coverage.open)
         self.loose, self.extra = self._loose()
-        self.belief, self.held_out = learn(self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed)
+        self.belief, self.held_out = learn(
+            self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed, self.speakers.of_rows(self.marks)
+        )
 
     @cached_property
     def answers(self) -> Answers:
@@ -45,14 +50,18 @@ class Lesson:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return assess(self.belief, self.held_out, self.coverage.labels, self.open_rows, self.answers.checks)
+        labels, checks = self.coverage.labels, self.answers.checks
+        return assess(self.belief, self.held_out, labels, self.open_rows, checks, self._uncalibrated)
 
     @cached_property
     def suggestions(self) -> Records:
-        suggestions = self.belief.suggestions()
-        if self.belief.classifier:
-            suggestions["confidence"] = self.assessment.confidence
+        suggestions = self._uncalibrated.copy()
+        suggestions["confidence"] = self.assessment.confidence
         return suggestions
+
+    @cached_property
+    def _uncalibrated(self) -> Records:
+        return self.belief.suggestions()
 
     @cached_property
     def untouched(self) -> Mask:
@@ -152,7 +161,9 @@ def next_to_label(tier: Tier, n: int, *, strategy: str = "default", seed: int = 
     train_now(tier.project)
     if not (draft := draft_round(tier.project)):
         return []
-    lesson = Lesson(tier, TierMarks(tier), draft)
+    lesson = Lesson(
+        tier, TierMarks(tier), draft, Speakers(tier.project, current_fits(tier.project), draft.pool.segments)
+    )
     items = lesson.batch(n, strategy, seed)
     prefetch_related_objects(items, "recording")
     labels, shown = tier.labels.in_bulk(), not tier.hide_suggestions

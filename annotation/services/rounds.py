@@ -9,6 +9,7 @@ from annotation.selectors.hunts import followed
 from annotation.selectors.marks import TierMarks, as_marks
 from annotation.selectors.projects import category_tiers
 from annotation.selectors.rounds import checked_of, current_fits, suggestions_of, verdicts_of
+from annotation.selectors.speakers import Speakers
 from annotation.services import fits, trails
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
@@ -48,15 +49,17 @@ def _adds_to_last(project: Project, draft: Draft | None) -> bool:
 def _retrain(claim: Claim, draft: Draft) -> Results:
     project = draft.round.project
     standing, tiers, results = current_fits(project), list(category_tiers(project)), Results()
-    chances, length = {}, 0
+    # The speaker tier is older than any that is centred on it, so it is trained first.
+    speakers, chances, length = Speakers(project, standing, draft.pool.segments), {}, 0
     for done, tier in enumerate(tiers):
         marks, hunts = TierMarks(tier), {hunt: as_marks(hunt.denials.all()) for hunt in followed(tier)}
-        fingerprint = marks.fingerprint(draft.round.parts, hunts)
+        fingerprint = marks.fingerprint([*draft.round.parts, speakers.version_for(marks)], hunts)
         if _still_stands(project, standing.get(tier.pk), fingerprint):
             continue
         claim.report(f"training {tier}", done / len(tiers))
-        lesson = Lesson(tier, marks, draft)
-        results.fits.append(fits.record(lesson, fingerprint, standing.get(tier.pk)))
+        lesson = Lesson(tier, marks, draft, speakers)
+        standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
+        results.fits.append(standing[tier.pk])
         results.items += lesson.queue()
         chances[tier], length = lesson.chances(), lesson.queue_length
         for hunt, denials in hunts.items():

@@ -6,7 +6,7 @@ from annotation import paths
 from annotation.models import Annotation, Job, QueueItem
 from annotation.selectors.curves import curve
 from annotation.selectors.progress import tier_progress
-from annotation.services import annotations, jobs, recordings, storage, tiers
+from annotation.services import annotations, jobs, lessons, recordings, storage, tiers
 from annotation.services.lessons import Lesson
 from ml.time import Span
 from tests.annotation.helpers import add, fit_of, name_speakers, say, suggested, turn
@@ -156,3 +156,18 @@ def test_merging_keeps_every_annotation_and_retrains(project, talk):
     labels = {label.name: label for label in project.tiers.get(name="speaker").labels.all()}
     tiers.merge_labels(labels["hihg"], into=labels["high"])
     assert (Annotation.objects.filter(label=labels["high"]).count(), waiting_rounds()) == (3, 1)
+
+
+def test_other_tiers_are_told_who_speaks_and_follow_when_that_changes(project, talk, monkeypatch):
+    told, learn = [], lessons.learn
+    monkeypatch.setattr(lessons, "learn", lambda *given: told.append(given[-1]) or learn(*given))
+    for n, name in enumerate(["sad", "sad", "happy", "happy"]):
+        say(talk, turn(n), "affect", name)
+    say(talk, turn(23), "speaker", "low")
+    jobs.train_now(project)
+    assert told == [None, None]  # one segment in 24 has a speaker
+
+    name_speakers(talk)
+    low, high = (project.tiers.get(name="speaker").labels.get(name=name).pk for name in ("low", "high"))
+    for_speaker, for_affect = told[2:]
+    assert (for_speaker, for_affect.tolist()) == (None, [low, high] * 11 + [low, low])

@@ -10,12 +10,13 @@ from annotation import paths
 from annotation.models import Project, Recording, Tier
 from annotation.selectors.audio import stored_audio
 from annotation.selectors.marks import TierMarks
+from annotation.selectors.speakers import known_speakers
 from annotation.services.simulations import MOST_EXAMPLES
 from annotation.services.storage import extractor_for, interval_vectors, segment_vectors
-from ml.arrays import Floats, Ints, Records
+from ml.arrays import Floats, Records
 from ml.features.load import load_extractor
 from ml.features.vectors import CLIP, encode
-from ml.learning.coverage import MARK, pairs, shared_ms
+from ml.learning.coverage import MARK
 from ml.simulation.task import ITEM, Task
 from ml.time import Span
 
@@ -50,7 +51,8 @@ def task_of(tier: Tier, features: Sequence[str], report: Report) -> Task:
 
     items = np.zeros(len(examples), ITEM)
     items[["start", "end", "label"]] = examples[["start", "end", "label"]]
-    items["speaker"], items["origin"] = _speakers(project, examples), np.arange(len(items))
+    items["speaker"] = known_speakers(TierMarks(project.tiers.get(role=Tier.Role.SPEAKER)), examples)
+    items["origin"] = np.arange(len(items))
     # The order of the names stands for the order in time.
     ranks = {each.pk: rank for rank, each in enumerate(sorted(recordings.values(), key=lambda each: each.name), 1)}
     items["recording"] = [ranks[pk] for pk in examples["recording"].tolist()]
@@ -73,18 +75,6 @@ def _examples(project: Project, recordings: list[Recording], marks: TierMarks, r
     segments["label"], loose = coverage.labels, np.full(len(coverage.loose), -1, EXAMPLE)
     loose[list(MARK.names or ())] = coverage.loose
     return np.concatenate([segments[coverage.labels > 0], loose]), int(coverage.open.sum())
-
-
-def _speakers(project: Project, examples: Records) -> Ints:
-    """(n,) whoever is labelled over most of each example, or else its recording's only listed speaker, or 0."""
-    marks = TierMarks(project.tiers.get(role=Tier.Role.SPEAKER))
-    only = {recording: listed[0] for recording, listed in marks.allowed.items() if len(listed) == 1}
-    speakers = np.array([only.get(pk, 0) for pk in examples["recording"].tolist()], int)
-    rows, which = pairs(examples, turns := marks.annotations)
-    longest = np.argsort(-shared_ms(examples[rows], turns[which]), kind="stable")
-    heard, first = np.unique(rows[longest], return_index=True)
-    speakers[heard] = turns["label"][which[longest[first]]]
-    return speakers
 
 
 def _vectors(
