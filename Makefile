@@ -20,7 +20,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 
 bench: .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
-	for name in accuracy voice ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in accuracy intervals remaining audits paper classic voice ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11 or later. Try: make PYTHON=python3.12")'

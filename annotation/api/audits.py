@@ -7,14 +7,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import Filters
-from annotation.api.base import InProject, Own, Pages, Serializer
-from annotation.models import Tier
-from annotation.models.audits import Stretch
+from annotation.api.base import EstimateSerializer, InProject, Own, Pages, Serializer
+from annotation.models import Stretch, Tier
 from annotation.selectors.audits import Audit
 from annotation.services import audits
 
 
-class StretchSerializer(Serializer):
+class AuditStretchSerializer(Serializer):
     id = serializers.IntegerField()
     tier = serializers.IntegerField(source="tier_id")
     recording = serializers.IntegerField(source="recording_id")
@@ -34,14 +33,14 @@ class Stretches(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Stre
     """Stretches of raw audio that were drawn at random for an audit."""
 
     queryset = Stretch.objects.select_related("recording__project", "tier", "author")
-    serializer_class = StretchSerializer
+    serializer_class = AuditStretchSerializer
     pagination_class = Pages
     to_project = "tier__project"
 
     def filter_queryset(self, queryset: Any) -> Any:
         return queryset.filter(**self.read(Filters, self.request.query_params.dict()))
 
-    @extend_schema(request=DrawFields, responses={200: StretchSerializer, 201: StretchSerializer, 204: None})
+    @extend_schema(request=DrawFields, responses={200: AuditStretchSerializer, 201: AuditStretchSerializer, 204: None})
     def create(self, request: Request, **url: Any) -> Response:
         """Your open stretch on a tier, or else a new one. Safe to repeat. 204 if all have been drawn."""
         stretch, is_new = audits.draw(self.read(DrawFields)["tier"], self.user)
@@ -62,22 +61,16 @@ class Stretches(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Stre
         return self.reply(self.get_object())
 
 
-class AuditEstimateSerializer(Serializer):
-    value = serializers.FloatField()
-    low = serializers.FloatField(help_text="With `high`, a 90% interval.")
-    high = serializers.FloatField()
-
-
 class TallySerializer(Serializer):
     label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     found = serializers.DictField(
         child=serializers.IntegerField(),
         help_text="In the finished stretches, as they were at the draw: marked, suggested, overlooked, undetected.",
     )
-    per_hour = AuditEstimateSerializer(allow_null=True)
-    total = AuditEstimateSerializer(allow_null=True)
-    before = serializers.DictField(child=AuditEstimateSerializer(), help_text="The total in those same four parts.")
-    unmarked = AuditEstimateSerializer(allow_null=True, help_text="Those that no person has marked, now.")
+    per_hour = EstimateSerializer(allow_null=True)
+    total = EstimateSerializer(allow_null=True)
+    before = serializers.DictField(child=EstimateSerializer(), help_text="The total in those same four parts.")
+    unmarked = EstimateSerializer(allow_null=True, help_text="Those that no person has marked, now.")
 
 
 class FindSerializer(Serializer):
@@ -109,7 +102,3 @@ class Audits(InProject[Tier]):
     def retrieve(self, request: Request, **url: Any) -> Response:
         """The audit of the tier with this id. Estimates are null until it can tell."""
         return self.reply(Audit(self.get_object()))
-
-
-#: (prefix, view set) under `projects/NAME/`.
-ROUTES: list[tuple[str, Any]] = [("stretches", Stretches), ("audits", Audits)]

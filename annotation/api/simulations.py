@@ -13,8 +13,7 @@ from rest_framework.response import Response
 from annotation.api.base import InProject, Own, Serializer
 from annotation.api.charts import DOWNLOADS, DownloadSerializer, attachment, download
 from annotation.formats.charts import as_csv
-from annotation.models import Project, Tier
-from annotation.models.simulations import Simulation
+from annotation.models import Project, Simulation, Tier
 from annotation.selectors.simulations import results_of, simulations_of
 from annotation.services import simulations
 from ml.errors import EarmarkError
@@ -145,7 +144,3 @@ class Simulations(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destr
 
     def perform_destroy(self, instance: Simulation) -> None:
         simulations.delete(instance)
-
-
-#: (prefix, view set) under `projects/NAME/`.
-ROUTES: list[tuple[str, Any]] = [("simulations", Simulations)]

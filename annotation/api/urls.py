@@ -41,11 +41,12 @@ project.register("denials", hunts.Denials, "denials")
 project.register("annotations", annotations.Annotations, "annotations")
 project.register("completions", annotations.Completions, "completions")
 project.register("progress", progress.Progress, "progress")
+project.register("stretches", audits.Stretches, "stretches")
+project.register("audits", audits.Audits, "audits")
+project.register("simulations", simulations.Simulations, "simulations")
 project.register("import", imports.Imports, "import")
 project.register("export", exports.Export, "export")
 project.register("releases", exports.Releases, "releases")
-for prefix, view in audits.ROUTES + simulations.ROUTES:
-    project.register(prefix, view, prefix)
 
 app_name = "api"
 urlpatterns = [

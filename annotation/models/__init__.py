@@ -1,10 +1,11 @@
-from annotation.models import audits, simulations  # noqa: F401
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
+from annotation.models.audits import Sighting, Stretch
 from annotation.models.hunts import Denial, Hunt
 from annotation.models.jobs import Job
 from annotation.models.projects import Label, Project, Recording, Tier
 from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
+from annotation.models.simulations import Simulation
 from annotation.models.transfers import Import, Release, Source
 
 __all__ = [
@@ -26,7 +27,10 @@ __all__ = [
     "Recording",
     "Release",
     "Round",
+    "Sighting",
+    "Simulation",
     "Skip",
     "Source",
+    "Stretch",
     "Tier",
 ]

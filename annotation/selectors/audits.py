@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 from django.db.models import QuerySet, Sum
 
-from annotation.models import Label, Project, Tier
-from annotation.models.audits import Stretch
+from annotation.models import Label, Project, Stretch, Tier
 from annotation.selectors.finds import Before, Find, finds, marked_since
 from annotation.selectors.projects import category_tiers
 from annotation.templatetags.figures import count, duration

@@ -9,8 +9,7 @@ from itertools import accumulate
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Annotation, Label, Tier
-from annotation.models.audits import Sighting, Stretch
+from annotation.models import Annotation, Label, Sighting, Stretch, Tier
 from ml.time import Span
 
 

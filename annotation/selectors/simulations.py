@@ -2,8 +2,7 @@
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Label, Project, Tier
-from annotation.models.simulations import Simulation
+from annotation.models import Label, Project, Simulation, Tier
 from ml.simulation.results import Results
 
 FEWEST_LABELS = 20

@@ -4,8 +4,7 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.models import Project, Recording, Tier
-from annotation.models.audits import Sighting, Stretch
+from annotation.models import Project, Recording, Sighting, Stretch, Tier
 from annotation.selectors.audits import check_auditable
 from annotation.selectors.rounds import published_pool
 from annotation.selectors.suggestions import open_pieces, stored_for

@@ -101,6 +101,7 @@ def merge_labels(label: Label, *, into: Label) -> None:
     request_round(label.tier.project)
     Annotation.with_retracted.filter(label=label).update(label=into)
     label.importedsuggestion_set.update(label=into)
+    label.sighting_set.update(label=into)
     into.recordings.add(*label.recordings.all())
     into.hunts.add(*label.hunts.all())
     label.delete()

@@ -6,10 +6,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from annotation.api.audits import StretchSerializer
+from annotation.api.audits import AuditStretchSerializer
 from annotation.api.timeline import LaneSerializer
-from annotation.models import Label, Project, Recording, Tier
-from annotation.models.audits import Stretch
+from annotation.models import Label, Project, Recording, Stretch, Tier
 from annotation.selectors import audio
 from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
@@ -92,7 +91,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
             "lanes": LaneSerializer(
                 lanes(recording, within=view, blind=stretch.tier if stretch else None), many=True
             ).data,
-            "stretch": stretch and StretchSerializer(stretch).data,
+            "stretch": stretch and AuditStretchSerializer(stretch).data,
             "view": view,
             "at": at or (view.start, view.start),
         },

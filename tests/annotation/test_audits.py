@@ -3,8 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from annotation.models import Completion, Recording
-from annotation.models.audits import Stretch
+from annotation.models import Completion, Recording, Stretch
 from annotation.selectors.audits import Audit
 from annotation.services import annotations, audits, jobs, recordings
 from ml.time import Span

@@ -31,7 +31,7 @@ def checked(project, take, tmp_path):
     for n in range(20):
         span = take(1, check=True)[-1].item.span
         say(talk, span, "speaker", voice_at(turn(span.start // 2000 + (n == 19))))
-    say(talk, take(1, check=True)[0].item.span, "speaker", "=visitor")
+    tiers.add_label(project.tiers.get(name="speaker"), name="=visitor")
     jobs.train_now(project)
     return span
 
@@ -56,8 +56,13 @@ def test_the_checks_give_estimates_recalls_and_a_matrix_that_plays(api, project,
     assert f",{checked.start},{checked.end} " in api.get("/projects/study/progress/").text
 
     accuracy = [row for row in table(api, project, "labels") if row["series"] == "Accuracy"][-1]
-    assert (accuracy["Labels"], float(accuracy["low"])) == ("25", round(now["estimated_accuracy"]["low"], 5))
-    assert table(api, project, "recall")[2] == {"Label": "'=visitor", "Recall": "", "low": "", "high": ""}
+    assert (accuracy["Labels"], float(accuracy["low"])) == ("24", round(now["estimated_accuracy"]["low"], 5))
+
+
+def test_a_label_with_no_check_has_no_recall_and_stays_text(api, project, talk):
+    say(talk, turn(9), "speaker", "=visitor")
+    name_speakers(talk)
+    assert table(api, project, "recall")[0] == {"Label": "'=visitor", "Recall": "", "low": "", "high": ""}
 
 
 def test_every_chart_downloads_before_and_after_training(api, project, checked):

@@ -163,11 +163,11 @@ def test_other_tiers_are_told_who_speaks_and_follow_when_that_changes(project, t
     monkeypatch.setattr(lessons, "learn", lambda *given: told.append(given[-1]) or learn(*given))
     for n, name in enumerate(["sad", "sad", "happy", "happy"]):
         say(talk, turn(n), "affect", name)
-    say(talk, turn(23), "speaker", "low")
+    say(talk, turn(22), "speaker", "low")
     jobs.train_now(project)
     assert told == [None, None]  # one segment in 24 has a speaker
 
     name_speakers(talk)
     low, high = (project.tiers.get(name="speaker").labels.get(name=name).pk for name in ("low", "high"))
     for_speaker, for_affect = told[2:]
-    assert (for_speaker, for_affect.tolist()) == (None, [low, high] * 11 + [low, low])
+    assert (for_speaker, for_affect.tolist()) == (None, [low, high] * 12)

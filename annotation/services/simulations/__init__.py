@@ -5,8 +5,7 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.models import Job, Project, Tier
-from annotation.models.simulations import Simulation
+from annotation.models import Job, Project, Simulation, Tier
 from annotation.selectors.simulations import shortage, simulations_of
 from ml.errors import EarmarkError
 from ml.simulation.plan import Plan

@@ -3,8 +3,7 @@
 import time
 from functools import partial
 
-from annotation.models import Job
-from annotation.models.simulations import Simulation
+from annotation.models import Job, Simulation
 from annotation.services.claims import Claim, Superseded
 from annotation.services.simulations.from_tiers import task_of
 from ml.cores import CORES

@@ -1,0 +1,35 @@
+from uuid import uuid4
+
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.models import Project
+from tests.annotation.helpers import labelled
+
+FIRST_RELEASE = ("annotation", "0001_initial")
+
+
+def test_a_project_of_the_first_release_keeps_its_labels_and_its_curve(owner, api):
+    old = MigrationExecutor(connection).migrate([FIRST_RELEASE]).apps
+
+    def make(model, **fields):
+        return old.get_model("annotation", model).objects.create(**fields)
+
+    try:
+        project = make("Project", name="study")
+        tier = make("Tier", project=project, name="voice", role="voice")
+        label = make("Label", tier=tier, name="not voice", role="not_voice")
+        sizes = {"rate": 16000, "channels": 1, "duration_ms": 9000, "segments": 0, "voice_ms": 0}
+        place = {"recording": make("Recording", project=project, name="a.wav", **sizes), "start_ms": 5, "end_ms": 70}
+        make("Annotation", id=uuid4(), tier=tier, label=label, author_id=owner.pk, how="blind", **place)
+        project.round = make("Round", project=project, number=1, space_segments=9, parts=[], segments=9)
+        project.save()
+        make("Fit", round=project.round, tier=tier, examples=4, classes=2, unlabelled=5, suggestions="1-a", uar=0.75)
+    finally:
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
+
+    assert labelled(Project.objects.get()) == [("a.wav", 5, 70, "voice", "not voice")]
+    [point] = api.get("/api/projects/study/progress/").json()[0]["curve"]
+    assert (point["examples"], point["uar"], point["estimated_uar"]) == (4, 0.75, None)
+    assert "Cannot tell yet" in api.get("/projects/study/progress/?by=minutes").text
