@@ -38,7 +38,7 @@ class Hunt(models.Model):
 
 
 class Denial(Interval):
-    """A person's word that an interval has none of a hunt's labels. It teaches that hunt alone."""
+    """A person's word that an interval has none of a hunt's labels."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     hunt = models.ForeignKey(Hunt, models.CASCADE, related_name="denials")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, Hunt, Label, Recording, Tier
+from annotation.models import Annotation, Label, Recording, Tier
 from annotation.selectors.projects import voice_label
 from ml.arrays import Records
 from ml.learning.coverage import Coverage, cover, marks
@@ -49,6 +49,18 @@ class TierMarks:
         return as_marks(self.tier.skip_set.filter(self.where))
 
     @cached_property
+    def denials(self) -> Records:
+        """Each has its hunt's id in the place of a label."""
+        return as_marks(self.tier.denial_set.filter(self.where), "hunt")
+
+    @cached_property
+    def sought(self) -> dict[int, list[int]]:
+        """The labels of each hunt, by its id."""
+        return {
+            hunt.pk: [label.pk for label in hunt.labels.all()] for hunt in self.tier.hunts.prefetch_related("labels")
+        }
+
+    @cached_property
     def background(self) -> int:
         return next((label.pk for label in self.tier.labels.all() if label.role == Label.Role.BACKGROUND), 0)
 
@@ -68,15 +80,11 @@ class TierMarks:
         """As if no stretch were complete: what no annotation speaks for."""
         return cover(segments, self.annotations, marks([]), 0, self.voiceless)
 
-    def fingerprint(self, versions: list[str], hunts: Mapping[Hunt, Records]) -> str:
-        """Equal for two rounds only if they would do the same work.
-
-        `versions` name whatever else goes into it, and `hunts` has the denials of each.
-        """
-        arrays = (self.annotations, self.complete, self.voiceless, self.skipped, *hunts.values())
-        sought = [(hunt.pk, [label.pk for label in hunt.labels.all()]) for hunt in hunts]
+    def fingerprint(self, versions: list[str]) -> str:
+        """Equal for two rounds only if they would do the same work. `versions` name whatever else goes into it."""
+        arrays = (self.annotations, self.complete, self.voiceless, self.skipped, self.denials)
         digest = hashlib.sha256(
-            repr((versions, self.background, self.allowed, sought, list(map(len, arrays)))).encode()
+            repr((versions, self.background, self.allowed, self.sought, list(map(len, arrays)))).encode()
         )
         for array in arrays:
             digest.update(array.tobytes())

@@ -16,7 +16,7 @@ UNNAMED_REASON = "It was marked as unusual, and has no label yet."
 
 
 def hunt_reason(hunt: Hunt) -> str:
-    return f"Of what is left, it is among the likeliest to be {hunt}."
+    return f"In the hunt for {hunt}, it is a likely hit or an unusual sound."
 
 
 def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Label]) -> str:

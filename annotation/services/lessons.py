@@ -19,7 +19,8 @@ from annotation.services.storage import interval_vectors
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.estimates.accuracy import Assessment, assess
 from ml.estimates.checks import chances
-from ml.learning.coverage import MARK, touched
+from ml.learning.belief import RULED_OUT
+from ml.learning.coverage import MARK, covered, touched
 from ml.learning.disputes import VERDICT, verdicts
 from ml.learning.learn import learn
 from ml.learning.pool import Part
@@ -43,6 +44,7 @@ class Lesson:
         self.belief, self.held_out = learn(
             self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed, self.speakers.of_rows(self.marks)
         )
+        self._heed_denials()
 
     @cached_property
     def answers(self) -> Answers:
@@ -114,6 +116,16 @@ class Lesson:
         return self.items(
             np.concatenate([self._query(self.open_rows[mask], length, batch) for mask in (~skipped, skipped)])
         )
+
+    def _heed_denials(self) -> None:
+        """Where a person has ruled out the likeliest label, suggest none. The runner-up would look too sure."""
+        denials, classifier = self.marks.denials, self.belief.classifier
+        if classifier and len(denials):
+            rows, which = covered(self.draft.pool.segments, denials)
+            likeliest = classifier.classes[self.belief.scores[rows].argmax(axis=1)].tolist()
+            hunts = denials["label"][which].tolist()
+            denied = [label in self.marks.sought.get(hunt, []) for label, hunt in zip(likeliest, hunts, strict=True)]
+            self.belief.scores[rows[np.array(denied, bool) & self.coverage.open[rows]]] = RULED_OUT
 
     def _query(self, rows: Ints, n: int, batch: int, strategy: str = "default", seed: int = 0) -> Ints:
         rng = np.random.default_rng([seed, len(self.belief.known)])

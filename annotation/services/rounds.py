@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from annotation import paths
 from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round
 from annotation.selectors.hunts import followed
-from annotation.selectors.marks import TierMarks, as_marks
+from annotation.selectors.marks import TierMarks
 from annotation.selectors.projects import category_tiers
 from annotation.selectors.rounds import checked_of, current_fits, suggestions_of, verdicts_of
 from annotation.selectors.speakers import Speakers
@@ -52,8 +52,10 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
     # The speaker tier is older than any that is centred on it, so it is trained first.
     speakers, chances, length = Speakers(project, standing, draft.pool.segments), {}, 0
     for done, tier in enumerate(tiers):
-        marks, hunts = TierMarks(tier), {hunt: as_marks(hunt.denials.all()) for hunt in followed(tier)}
-        fingerprint = marks.fingerprint([*draft.round.parts, speakers.version_for(marks)], hunts)
+        marks, hunts = TierMarks(tier), followed(tier)
+        fingerprint = marks.fingerprint(
+            [*draft.round.parts, speakers.version_for(marks), *(str(hunt.pk) for hunt in hunts)]
+        )
         if _still_stands(project, standing.get(tier.pk), fingerprint):
             continue
         claim.report(f"training {tier}", done / len(tiers))
@@ -62,8 +64,8 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
         results.fits.append(standing[tier.pk])
         results.items += lesson.queue()
         chances[tier], length = lesson.chances(), lesson.queue_length
-        for hunt, denials in hunts.items():
-            items, checks = trails.follow(lesson, hunt, denials)
+        for hunt in hunts:
+            items, checks = trails.follow(lesson, hunt)
             results.hunts.append(hunt)
             results.items += items
             results.checks += checks

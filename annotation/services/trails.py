@@ -6,15 +6,16 @@ from annotation.models import Check, Hunt, QueueItem
 from annotation.selectors.checks import answers
 from annotation.services.checks import draw_checks
 from annotation.services.lessons import Lesson
-from ml.arrays import Ints, Records
+from ml.arrays import Ints
 from ml.learning import hunt as hunting
 from ml.learning.coverage import covered, touched
 from ml.learning.hunt import HIT, MISS
 
 
-def follow(lesson: Lesson, hunt: Hunt, denials: Records) -> tuple[list[QueueItem], list[Check]]:
+def follow(lesson: Lesson, hunt: Hunt) -> tuple[list[QueueItem], list[Check]]:
     """The hunt's queue and checks. Its estimate is set, but not saved."""
     pool, wanted = lesson.draft.pool, [label.pk for label in hunt.labels.all()]
+    denials = lesson.marks.denials[lesson.marks.denials["label"] == hunt.pk]
     inside, outside = (MISS, HIT) if hunt.is_inverted else (HIT, MISS)
 
     def side(labels: Ints) -> Ints:

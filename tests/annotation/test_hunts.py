@@ -8,7 +8,7 @@ from annotation.models import Denial, Hunt, Job, Label, QueueItem
 from annotation.selectors.hunts import hunt_progress
 from annotation.services import hunts, jobs, tiers
 from ml.errors import EarmarkError
-from tests.annotation.helpers import add, fit_of, labelled, say, turn
+from tests.annotation.helpers import add, fit_of, labelled, say, suggested, turn
 from tests.sounds import HIGH, LOW, turns, wav
 
 STUDY = "/api/projects/study/"
@@ -57,6 +57,17 @@ def test_a_denial_leaves_the_hunt_but_not_the_tier_and_is_no_label(project, talk
     hunts.take_back(Denial.objects.all())
     jobs.train_now(project)
     assert turn(0) in served(hunt)
+
+
+def test_a_label_that_was_ruled_out_is_not_suggested(project, talk, start, deny):
+    say(talk, LAUGHS[0], "event", "laugh")
+    say(talk, turn(0), "event", "speech")
+    hunt = start("laugh")
+    deny(hunt, LAUGHS[1])
+    deny(hunt, turn(1))
+    Hunt.objects.update(opened=timezone.now() - timedelta(days=1))
+    jobs.train_now(project)
+    assert [suggested(project, "event").get(span) for span in (*LAUGHS[1:3], turn(1))] == [None, "laugh", "speech"]
 
 
 def test_the_unusual_are_found_first_and_named_afterwards(project, talk, start, served, deny):
