@@ -1,15 +1,16 @@
 """What a tier's audit says about the whole project."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from django.db.models import QuerySet, Sum
+from django.utils import timezone
 
 from annotation.models import Label, Project, Stretch, Tier
-from annotation.selectors.finds import Before, Find, finds, marked_since
+from annotation.selectors.finds import Before, Find, finds, marked, marked_since
 from annotation.selectors.projects import category_tiers
 from annotation.templatetags.figures import count, duration
 from ml.errors import EarmarkError
@@ -147,6 +148,13 @@ class Audit:
         return marked_since(self.tier, self.done, (unheard / unheard.sum()).tolist()) if unheard.any() else {}
 
     @cached_property
+    def _marked(self) -> tuple[Counter[int], Counter[int]]:
+        """At the first draw, and now. The estimates cannot be lower, if they speak for the whole project."""
+        if not 0 < self.heard_ms < self.covered_ms == self.total_ms:
+            return Counter(), Counter()
+        return marked(self.tier, self.stretches[0].drawn), marked(self.tier, timezone.now())
+
+    @cached_property
     def _rows(self) -> dict[int, int]:
         return {stretch.pk: row for row, stretch in enumerate(self.done)}
 
@@ -155,7 +163,8 @@ class Audit:
         found = {before: len(part) for before, part in parts.items()}
         if not self.can_tell:
             return Tally(label, found)
-        total = self._in_all(own)
+        at_first, by_now = (known[label.pk] if label else known.total() for known in self._marked)
+        total = _at_least(self._in_all(own), by_now)
         per_hour = Estimate(*(each * HOUR_MS / self.covered_ms for each in total))
         value, low, high = self._elsewhere(find for find in own if find.before != Before.MARKED)
         # However many have been marked since, the audit cannot be surer than if it had found none missing.
@@ -164,6 +173,7 @@ class Audit:
             max(0, value - marked_later), max(0, low - marked_later), max(least_high, high - marked_later)
         )
         before = {before: self._in_all(part) for before, part in parts.items()}
+        before[Before.MARKED] = _at_least(before[Before.MARKED], at_first)
         return Tally(label, found, per_hour, total, before, unmarked)
 
     def _in_all(self, some: Sequence[Find]) -> Estimate:
@@ -172,3 +182,7 @@ class Audit:
     def _elsewhere(self, some: Iterable[Find]) -> Estimate:
         rows = np.array([self._rows[find.stretch.pk] for find in some], int)
         return elsewhere(np.bincount(rows, minlength=len(self.done)), self._lengths, self._weights)
+
+
+def _at_least(estimate: Estimate, known: int) -> Estimate:
+    return Estimate(*(max(each, known) for each in estimate))

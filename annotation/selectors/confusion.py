@@ -36,6 +36,7 @@ class Confusion:
                 self._places[known[label], known[suggested]].append(tuple(place))
                 self._weights[known[label]][known[suggested]] += weight
                 self._checks.update({known[label], known[suggested]})
+        self.checked = set(self._weights)
         #: Those that a check has or was taken for, in the tier's order.
         self.labels = [label for label in known.values() if label in self._checks]
 

@@ -9,7 +9,7 @@ from django.db.models import F
 from annotation.models import Fit, Label, Tier
 from annotation.selectors.confusion import Confusion
 from annotation.selectors.hunts import HuntProgress, hunt_progress, hunts_of
-from annotation.selectors.progress import TierProgress
+from annotation.selectors.progress import ClassCount, TierProgress
 from annotation.selectors.rounds import estimate_in
 from ml.charts import Bars, Chart, Drawable, Series, Values
 from ml.estimates.stopping import Advice, Point, advise
@@ -46,8 +46,6 @@ class Curves:
 
     @cached_property
     def advice(self) -> Advice:
-        if not self.tier.project.has_checks and not self.progress.accuracy:
-            return Advice("wait", "Checks are turned off in the settings, so the accuracy cannot be estimated.")
         points = [
             Point(
                 fit.examples,
@@ -60,7 +58,10 @@ class Curves:
             )
             for fit in self._rising
         ]
-        return advise(points if self.progress.fit and self.progress.fit.suggestions else [])
+        advice = advise(points if self.progress.fit and self.progress.fit.suggestions else [])
+        if advice.verdict == "wait" and not self.tier.project.has_checks:
+            return Advice("wait", "Checks are turned off in the settings, and it would need more of them.")
+        return advice
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -83,6 +84,11 @@ class Curves:
     def change(self) -> Chart:
         changed = Series("Changed", [fit.examples for fit in self._plotted], [fit.changed for fit in self._plotted])
         return Chart(f"{self.tier}: suggestions that a round changed", "Labels", "Share of suggestions", [changed])
+
+    @property
+    def classes(self) -> list[ClassCount]:
+        """Those in use first."""
+        return sorted(self.progress.classes, key=lambda each: not each.total)
 
     @cached_property
     def rare_labels(self) -> list[Label]:
@@ -121,12 +127,16 @@ class Curves:
         return [self._rising[round(at)] for at in evenly]
 
     def _scores(self, x_title: str, fits: Sequence[Fit], x: Sequence[float]) -> Chart:
-        series = [
-            Series("Accuracy", x, *_columns([fit.estimated_accuracy for fit in fits])),
-            Series("UAR", x, *_columns([fit.estimated_uar for fit in fits])),
-            Series("Confidence", x, [fit.confidence for fit in fits]),
-        ]
-        return Chart(f"{self.tier}: the suggestions, with 90% intervals", x_title, "Estimate", series)
+        series = [Series("Confidence", x, [fit.confidence for fit in fits])]
+        if is_checked := any(fit.estimated_accuracy for fit in fits):
+            series[:0] = [
+                Series("Accuracy", x, *_columns([fit.estimated_accuracy for fit in fits])),
+                Series("UAR", x, *_columns([fit.estimated_uar for fit in fits])),
+            ]
+        if not self.progress.accuracy:
+            series.append(Series("Held-out UAR", x, [fit.uar for fit in fits]))
+        title = f"{self.tier}: the suggestions" + (", with 90% intervals" if is_checked else "")
+        return Chart(title, x_title, "Estimate", series)
 
 
 def _columns(estimates: Sequence[Sequence[float] | None]) -> tuple[Values, Values, Values]:

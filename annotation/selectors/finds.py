@@ -1,15 +1,17 @@
 """The events in an audit's finished stretches, and what the project had of each before its stretch was drawn."""
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from itertools import accumulate
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Annotation, Label, Sighting, Stretch, Tier
+from annotation.selectors.settled import repeated
 from ml.time import Span
 
 
@@ -62,13 +64,19 @@ def marked_since(tier: Tier, done: Sequence[Stretch], shares: Sequence[float]) -
         stretches[stretch.recording_id].append(stretch)
     times, earlier = zip(*sorted(zip((stretch.drawn for stretch in done), shares, strict=True)), strict=True)
     drawn_by = [0, *accumulate(earlier)]
-    changed = _events(tier).filter(Q(created__gt=times[0]) | Q(retracted__gt=times[0]))
+    changed = _events(tier).filter(Q(created__gt=times[0]) | Q(retracted__gt=times[0])).exclude(repeated())
     for recording, start, end, label, made, retracted in changed.values_list(
         "recording", "start_ms", "end_ms", "label", "created", "retracted"
     ):
         if not any(_belongs(Span(start, end), stretch) for stretch in stretches[recording]):
             change[label] += drawn_by[bisect(times, made)] - (drawn_by[bisect(times, retracted)] if retracted else 0)
     return change
+
+
+def marked(tier: Tier, by: datetime) -> Counter[int]:
+    """By label, the events that people had marked by then and still have, anywhere in the project."""
+    standing = _events(tier).filter(retracted=None, created__lt=by).exclude(repeated())
+    return Counter(dict(standing.order_by().values_list("label").annotate(Count("pk"))))
 
 
 def _events(tier: Tier) -> QuerySet[Annotation]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.models import Denial, Hunt, Tier
 from annotation.selectors.rounds import estimate_in
-from annotation.selectors.settled import labelled
+from annotation.selectors.settled import labelled, repeated
 from annotation.templatetags.figures import count
 from ml.estimates.estimate import Estimate
 
@@ -24,10 +24,14 @@ class HuntProgress:
     found: int
     #: What an inverted hunt has found, that has no label yet.
     unnamed: int
+    #: None if it cannot tell, or is outdated.
     remaining: Estimate | None
+    is_outdated: bool
 
     @property
     def outlook(self) -> str:
+        if self.is_outdated:
+            return "Recordings have come or gone since it was last open. Go on with it to learn how many remain."
         if self.remaining is None:
             if not self.hunt.tier.project.has_checks:
                 return "Checks are off, so nothing can tell how many remain."
@@ -40,7 +44,7 @@ class HuntProgress:
 
 def hunts_of(tier: Tier) -> QuerySet[Hunt]:
     """But for any whose labels have all been deleted."""
-    return tier.hunts.exclude(labels=None).prefetch_related("labels")
+    return tier.hunts.exclude(labels=None).select_related("round").prefetch_related("labels")
 
 
 def followed(tier: Tier) -> list[Hunt]:
@@ -54,5 +58,11 @@ def unnamed(hunt: Hunt) -> QuerySet[Denial]:
 
 def hunt_progress(hunt: Hunt) -> HuntProgress:
     every, waiting = hunt.tier.annotation_set, unnamed(hunt).count()
-    hits = (every.exclude if hunt.is_inverted else every.filter)(label__in=hunt.labels.all()).count()
-    return HuntProgress(hunt, hits + waiting, waiting, estimate_in(hunt.remaining))
+    hits = (
+        (every.exclude if hunt.is_inverted else every.filter)(label__in=hunt.labels.all()).exclude(repeated()).count()
+    )
+    now = hunt.tier.project.round
+    is_outdated = bool(hunt.round and now and hunt.round.segments != now.segments)
+    return HuntProgress(
+        hunt, hits + waiting, waiting, None if is_outdated else estimate_in(hunt.remaining), is_outdated
+    )

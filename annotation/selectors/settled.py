@@ -14,6 +14,13 @@ def overlapping(intervals: QuerySet[Any]) -> Exists:
     return Exists(intervals.filter(meeting, start_ms__lt=F("end_ms")))
 
 
+def repeated() -> Exists:
+    """For annotations: whether someone else had marked the same sound with the same label before."""
+    earlier = Q(created__lt=OuterRef("created")) | Q(created=OuterRef("created"), author__lt=OuterRef("author"))
+    same = Annotation.objects.filter(earlier, tier=OuterRef("tier"), label=OuterRef("label"))
+    return overlapping(same.exclude(author=OuterRef("author")))
+
+
 def labelled(tier: Tier) -> Any:
     """Whether nobody need be asked on `tier`. If that holds for only a part, the next round offers the rest."""
     return (

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.limits import MOST_HUNTS
-from annotation.models import Denial, Hunt, Label, Recording, Tier
-from annotation.selectors.hunts import hunts_of
+from annotation.models import Denial, Hunt, Label, Lease, Recording, Tier
+from annotation.selectors.hunts import followed, hunts_of
 from annotation.selectors.rounds import current_fits
 from annotation.services.jobs import note_change, request_round
 from ml.errors import EarmarkError
@@ -45,10 +45,19 @@ def start(tier: Tier, labels: Collection[Label], *, is_inverted: bool = False) -
 def keep_open(hunt: Hunt) -> None:
     """Have rounds go on following the hunt, and ask for one if they had stopped."""
     now, project = timezone.now(), hunt.tier.project
-    if Hunt.objects.filter(pk=hunt.pk, opened__lt=now - NOTED_EVERY).update(opened=now):
+    if hunt.opened < now - NOTED_EVERY or hunt not in followed(hunt.tier):
+        Hunt.objects.filter(pk=hunt.pk).update(opened=now)
         fit = current_fits(project).get(hunt.tier_id)
         if not fit or fit.round_id != hunt.round_id:
             request_round(project)
+
+
+def merge_label(label: Label, into: Label) -> None:
+    """A hunt for only one of the two now has more hits, so what it had ruled out is open again."""
+    parted = set(label.hunts.all()) ^ set(into.hunts.all())
+    widened = [hunt for hunt in parted if not hunt.is_inverted]
+    Denial.objects.filter(hunt__in=widened).delete()
+    into.hunts.add(*label.hunts.all())
 
 
 @transaction.atomic
@@ -64,6 +73,7 @@ def deny(*, id: UUID, hunt: Hunt, recording: Recording, span: Span, user: User) 
     place = {"recording": recording, "tier": hunt.tier, "start_ms": span.start, "end_ms": span.end}
     denial, created = Denial.objects.get_or_create(id=id, defaults={"hunt": hunt, "user": user, **place})
     if created:
+        Lease.objects.filter(user=user, **place).delete()
         note_change(recording.project)
     elif (denial.hunt, denial.user, denial.recording, denial.span) != (hunt, user, recording, span):
         raise EarmarkError("That id belongs to another denial. Make a new one for each.")

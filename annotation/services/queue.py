@@ -67,8 +67,7 @@ def take(
         others = _apart(items, [_place(each) for each in checks])[:count]
         items, checks = (others, checks) if others else (items[:count], [])
         for each in checks:
-            place = {"recording": each.recording_id, "start_ms": each.start_ms, "end_ms": each.end_ms}
-            Check.objects.filter(own, **place).update(is_served=True)
+            _serve(each, Check.objects.filter(own), user)
         if hunt:
             hunts.keep_open(hunt)
         # The batch is cut short if the queue runs out first.
@@ -112,6 +111,13 @@ def _open(intervals: QuerySet[Any], tiers: Sequence[Tier], user: User, holder: U
         .select_related("recording", "tier")
     )
     return still_open
+
+
+def _serve(check: Item, checks: QuerySet[Check], user: User) -> None:
+    """Mark it on each tier. Those before it that fell on what the person had skipped count as skipped checks."""
+    here = Q(recording=check.recording_id, start_ms=check.start_ms, end_ms=check.end_ms)
+    passed_over = Q(overlapping(Skip.objects.filter(tier=OuterRef("tier"), user=user)), pk__lt=check.pk)
+    checks.filter(here | passed_over, is_served=False).update(is_served=True)
 
 
 def _apart(candidates: Iterable[Item], taken: Sequence[Place]) -> list[Item]:

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from annotation.limits import MOST_LABELS, MOST_TIERS
 from annotation.models import Annotation, Label, Project, Tier
+from annotation.services import hunts
 from annotation.services.jobs import request_round
 from annotation.services.names import clean_name
 from ml.errors import EarmarkError
@@ -103,7 +104,7 @@ def merge_labels(label: Label, *, into: Label) -> None:
     label.importedsuggestion_set.update(label=into)
     label.sighting_set.update(label=into)
     into.recordings.add(*label.recordings.all())
-    into.hunts.add(*label.hunts.all())
+    hunts.merge_label(label, into)
     label.delete()
     if label.role and not into.role:
         Label.objects.filter(pk=into.pk).update(role=label.role)

@@ -1,7 +1,5 @@
 """Numbers as people read them."""
 
-from math import ceil, floor
-
 from django import template
 
 from ml.estimates.estimate import Estimate
@@ -31,8 +29,7 @@ def estimated(estimate: Estimate | None) -> str:
 
 @register.filter
 def interval(estimate: Estimate | None) -> str:
-    """Of a share. It is rounded outwards."""
-    return f"{floor(100 * estimate.low)}–{ceil(100 * estimate.high)}%" if estimate else ""
+    return f"{100 * min(estimate.low, 0.99):.0f}–{estimate.high:.0%}" if estimate else ""
 
 
 @register.filter

@@ -36,22 +36,28 @@ class Order:
     target: Path
 
 
-def fill(order: Order, tick: Tick) -> str:
-    """Write the order's target, and tick once. Returns why that failed, or nothing."""
+class BadInterval(EarmarkError):
+    def __init__(self, at: int, message: str) -> None:
+        super().__init__(message)
+        self.at = at
+
+
+def fill(order: Order, tick: Tick) -> tuple[int, str] | None:
+    """Write the order's target, and tick once. If that fails, returns the interval at fault, or else 0, and why."""
     try:
         with TemporaryDirectory(prefix="earmark-") as folder:
             stored = store(order.audio, flac := Path(folder, "audio.flac"), lambda share: tick(0))
             save_array(order.target, _rows(order, flac, stored, tick))
     except EarmarkError as error:
-        return str(error)
+        return error.at if isinstance(error, BadInterval) else 0, str(error)
     finally:
         tick(1)
-    return ""
+    return None
 
 
 def _rows(order: Order, flac: Path, stored: Stored, tick: Tick) -> Records:
     extractor, whole = load_extractor(order.features, order.graphs), Span(0, stored.duration_ms)
-    intervals = [(_within(span, channel, stored, order), channel) for span, channel in order.intervals]
+    intervals = [_within(order, at, stored) for at in range(len(order.intervals))]
     if intervals == [(whole, 0)] and not order.window:
         origins, encoded = [0], segment_and_encode(flac, stored.levels, stored.rate, whole.end, CLIP, extractor)
     else:
@@ -68,12 +74,13 @@ def _rows(order: Order, flac: Path, stored: Stored, tick: Tick) -> Records:
     return rows
 
 
-def _within(span: Span | None, channel: int, stored: Stored, order: Order) -> Span:
+def _within(order: Order, at: int, stored: Stored) -> tuple[Span, int]:
+    span, channel = order.intervals[at]
     span, length = span or Span(0, stored.duration_ms), stored.duration_ms
     if channel > stored.channels:
-        raise EarmarkError(f"it has no channel {channel}")
+        raise BadInterval(at, f"it has no channel {channel}")
     if span.start >= length or span.end > length + order.overrun:
-        raise EarmarkError(f"it is {to_seconds(length)} s long, but a row ends at {to_seconds(span.end)} s")
+        raise BadInterval(at, f"it is {to_seconds(length)} s long, but the row ends at {to_seconds(span.end)} s")
     if span.length > LONGEST_CLIP_MS and not order.window:
-        raise EarmarkError(f"over {LONGEST_CLIP_MS // 60_000} minutes are too long for one item. Give start and end")
-    return Span(span.start, min(span.end, length))
+        raise BadInterval(at, f"over {LONGEST_CLIP_MS // 60_000} minutes are too long for one item. Give start and end")
+    return Span(span.start, min(span.end, length)), channel

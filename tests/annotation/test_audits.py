@@ -137,13 +137,22 @@ def test_the_sample_is_scaled_to_the_project_once_there_are_ten_stretches(hour, 
     assert 200 < overall.total.low < 360 < overall.total.high < 600
 
 
-def test_what_people_mark_after_the_audit_is_no_longer_unmarked(hour, event, owner):
+def test_what_people_mark_after_the_audit_is_no_longer_unmarked(hour, event, owner, colleague):
     audit_some(event, owner, 10, laughs=1)
     taken = set(hour.stretch_set.values_list("start_ms", flat=True))
     free = [start for start in range(0, 1_800_000, 20_000) if start not in taken]
     made = [say(hour, Span(start + 100, start + 300), "event", "laugh") for start in free[:31]]
     annotations.retract(made[0])
+    say(hour, made[1].span, "event", "laugh", colleague)
     assert Audit(event).overall.unmarked.value == pytest.approx(170 - 30)
+
+
+def test_the_total_is_never_below_what_people_have_marked(hour, event, owner):
+    audit_some(event, owner, 10)
+    taken = set(hour.stretch_set.values_list("start_ms", flat=True))
+    for start in sorted(set(range(0, 1_800_000, 20_000)) - taken)[:3]:
+        say(hour, Span(start + 100, start + 300), "event", "laugh")
+    assert Audit(event).overall.total[:2] == (3, 3)
 
 
 def test_no_finds_give_a_bound_and_how_to_tighten_it(hour, event, owner):

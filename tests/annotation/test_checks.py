@@ -4,7 +4,7 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from annotation.models import Check
+from annotation.models import Check, Lease
 from annotation.services import annotations, jobs, lessons, projects, queue
 from annotation.services.checks import draw_checks
 from annotation.services.pools import draft_round
@@ -87,6 +87,16 @@ def test_skipped_split_and_voiceless_checks_are_reported(project, owner, talk, c
     for piece in (Span(start, start + 700), Span(start + 700, end)):
         say(talk, piece, "speaker", "low", is_piece=True)
     assert tally(project) == (0, 1, 2)
+
+
+def test_checks_that_fall_on_skipped_segments_are_reported_and_left_to_others(project, owner, talk, check, colleague):
+    spans = [each.span for each in Check.objects.order_by("pk")[:3]]
+    for span in spans[:2]:
+        queue.skip(id=uuid4(), recording=talk, span=span, tier=project.tiers.get(name="speaker"), user=owner)
+    assert check().item.span == spans[2]
+    assert tally(project) == (0, 2, 0)
+    Lease.objects.all().delete()
+    assert check(user=colleague, holder=uuid4()).item.span == spans[0]
 
 
 def test_one_listening_answers_a_check_for_each_tier_that_is_asked(project, talk, take):

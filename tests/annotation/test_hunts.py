@@ -1,4 +1,5 @@
 from datetime import timedelta
+from itertools import combinations
 from uuid import uuid4
 
 import pytest
@@ -8,6 +9,7 @@ from annotation.models import Denial, Hunt, Job, Label, QueueItem
 from annotation.selectors.hunts import hunt_progress
 from annotation.services import hunts, jobs, tiers
 from ml.errors import EarmarkError
+from ml.time import Span
 from tests.annotation.helpers import add, fit_of, labelled, say, suggested, turn
 from tests.sounds import HIGH, LOW, turns, wav
 
@@ -106,11 +108,42 @@ def test_rounds_leave_an_idle_hunt_alone_until_it_is_opened_again(project, talk,
     assert len(served(Hunt.objects.get())) == 39
 
 
-def test_a_hunt_follows_its_label_into_a_merge(project, talk, start):
-    hunt = start("laugh")
-    assert start("laugh") == hunt != start("laugh", "cough")
+def test_a_hunt_that_others_pushed_out_is_followed_again_at_once(project, start, served):
+    first, *_ = [start(*names) for names in combinations(["laugh", "cough", "sigh", "breath"], 2)]
+    assert served(Hunt.objects.get(pk=first.pk)) == []
+    jobs.finish(Job.objects.all(), "train")
+    assert len(served(first)) == 40
+
+
+def test_an_idle_hunt_gives_no_figure_for_a_project_that_has_grown(project, start, tmp_path):
+    start("laugh")
+    Hunt.objects.update(opened=timezone.now() - timedelta(days=1), remaining=[0, 0, 3])
+    assert hunt_progress(Hunt.objects.get()).outlook == "Probably no more (0 to 3)."
+    add(project, wav(tmp_path / "more.wav", turns([HIGH])))
+    assert hunt_progress(Hunt.objects.get()).remaining is None
+
+
+def test_a_hit_that_two_people_marked_is_found_once(talk, start, colleague):
+    say(talk, LAUGHS[0], "event", "laugh")
+    for span in (Span(LAUGHS[0].start + 40, LAUGHS[0].end), LAUGHS[1]):
+        say(talk, span, "event", "laugh", author=colleague)
+    assert hunt_progress(start("laugh")).found == 2
+
+
+def test_a_find_can_be_named_in_another_tab_at_once(start, served, deny):
+    hunt = start("speech", is_inverted=True)
+    deny(hunt, span := served(hunt, 1)[0])
+    assert served(hunt, naming=True, holder=uuid4()) == [span]
+
+
+def test_a_merge_keeps_a_hunt_and_only_the_denials_that_still_hold(project, talk, start, deny):
+    hunt, both = start("laugh"), start("laugh", "sigh")
+    assert start("laugh") == hunt != both
+    deny(hunt, turn(0))
+    deny(both, turn(1))
     tiers.merge_labels(Label.objects.get(name="laugh"), into=Label.objects.get(name="sigh"))
     assert str(Hunt.objects.get(pk=hunt.pk)) == "“sigh”"
+    assert [denial.hunt for denial in Denial.objects.all()] == [both]
 
 
 def test_a_hunt_needs_labels_of_its_own_tier(project, start, take):

@@ -42,6 +42,7 @@ def test_nothing_is_estimated_without_checks(api, talk):
     assert (speaker["stopping"]["verdict"], speaker["confusion"]) == ("wait", [])
     assert speaker["curve"][0]["estimated_accuracy"] is None
     assert "Cannot tell yet" in api.get("/projects/study/progress/").text
+    assert [row["series"] for row in table(api, talk.project, "labels")] == ["Confidence", "Held-out UAR"]
 
 
 def test_the_checks_give_estimates_recalls_and_a_matrix_that_plays(api, project, checked):

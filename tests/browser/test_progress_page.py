@@ -24,6 +24,7 @@ def test_every_fifth_item_is_a_blind_check_and_the_progress_page_uses_them(study
     annotator, seen = Annotator(page).open(f"{study.pages}label/?tier=speaker"), []
     for _ in range(55):
         seen.append((annotator.is_check, annotator.suggestion is None))
+        assert (page.locator("#name").get_attribute("href") is None) == annotator.is_check
         annotator.press(str(annotator.labels.index(voice_at(annotator.span)) + 1))
     annotator.saved()
     checks = [n for n, (is_check, _) in enumerate(seen) if is_check]
@@ -63,6 +64,13 @@ def test_a_hunt_serves_the_hits_and_takes_no_for_an_answer(laughs, page):
     expect(page.get_by_role("region", name="Hunt")).to_contain_text("5 found.")
     assert laughs.said("event") == [(*span, "laugh") for span in LAUGHS]
     assert annotator.open(page.url).span != missed
+
+    laughs.call(f"hunts/{laughs.call('hunts/')[0]['id']}/", "DELETE")
+    with page.expect_response(lambda response: response.status == 400):
+        annotator.press("1")
+    annotator.page.wait_for_timeout(200)
+    page.keyboard.press("s")
+    expect(page.get_by_text("This page is out of date")).to_be_visible()
 
 
 def test_the_unusual_is_marked_with_one_key_and_named_in_a_second_step(laughs, page):

@@ -107,7 +107,7 @@ def _encoded(
     with closing(each_of(fill, [orders[at] for at in missing], processes, tick)) as failures:
         for at, failure in zip(missing, failures, strict=True):
             if failure:
-                errors.append((files[at][0].line, f"{orders[at].audio}: {failure}."))
+                errors.append((files[at][failure[0]].line, f"{orders[at].audio}: {failure[1]}."))
             else:
                 check_size(total := total + len(np.load(orders[at].target, "r")))
     refuse(source.path, errors)

@@ -7,6 +7,8 @@ export function bindLabelCommands(page) {
   const { session } = page;
   const heard = () => page.isReady;
   const shown = () => Boolean(session.card);
+  // Those pages show suggestions.
+  const free = () => shown() && !session.isBlind;
   const place = () => ({ ...session.card, recording: session.card.item.recording });
   return bindCommands([
     { keys: [..."123456789"], caps: ["1 … 9"], help: "Give that label and move on", when: heard, run: (key) => page.chooseNumber(Number(key)) },
@@ -24,7 +26,7 @@ export function bindLabelCommands(page) {
     { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo the last action", when: () => session.canUndo, run: () => session.undo() },
     { keys: ["ArrowLeft", "Backspace"], button: "Back", help: "Go back to the segment before", when: () => session.canGoBack, run: () => session.back() },
     { keys: ["ArrowRight"], help: "Go forward again, or skip", when: shown, run: () => session.forward() },
-    { keys: ["T"], help: "Open it in its recording’s timeline", when: shown, run: () => location.assign(timelineAt(place(), session.question.tier)) },
-    { keys: ["M"], button: "More like this", help: "List the segments that sound most like it", when: shown, run: () => location.assign(moreLike(place(), page.tier.name)) },
+    { keys: ["T"], help: "Open it in its recording’s timeline", when: free, run: () => location.assign(timelineAt(place(), session.question.tier)) },
+    { keys: ["M"], button: "More like this", help: "List the segments that sound most like it", when: free, run: () => location.assign(moreLike(place(), page.tier.name)) },
   ]);
 }

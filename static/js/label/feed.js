@@ -23,8 +23,8 @@ export class Feed extends EventTarget {
   upcoming = [];
   /** The `standing` of the last answer. */
   standing = null;
-  /** Why the last request failed, if it did. */
-  trouble = "";
+  /** Why the last request failed, if it did. @type {import("../api.js").ApiError | null} */
+  trouble = null;
   /** The next check. @type {Item | null} */
   check = null;
   #sinceCheck = 0;
@@ -86,10 +86,11 @@ export class Feed extends EventTarget {
       // A new round reorders the queue. The item whose clip was fetched first stays next, if it is still wanted.
       const kept = fresh.filter((item) => this.upcoming[0] && overlap(item, this.upcoming[0]));
       this.upcoming = [...new Set([...kept, ...fresh])];
-      [this.standing, this.trouble] = [answer.standing, ""];
+      [this.standing, this.trouble] = [answer.standing, null];
       this.#listAdded();
     } catch (error) {
-      this.trouble = error.message;
+      this.trouble = error;
+      if (error.passing === false) [this.upcoming, this.check] = [[], null]; // its hunt or its tier is gone
     }
     this.#takenSince = null;
     this.#timer = setTimeout(() => this.refill(), this.#again ? 0 : this.#pause());
@@ -105,7 +106,7 @@ export class Feed extends EventTarget {
 
   #pause() {
     const low = this.isLow;
-    if (this.trouble) return IDLE_MS / 2;
+    if (this.trouble) return this.trouble.passing === false ? RENEW_MS : IDLE_MS / 2;
     if (this.standing.training || (this.standing.adding && low)) return SOON_MS;
     return (low || this.standing.adding) && !document.hidden ? IDLE_MS : RENEW_MS;
   }

@@ -119,7 +119,8 @@ export class Page {
     else if (this.isReady && (card.start_ms !== before.start_ms || card.end_ms !== before.end_ms)) this.#announce();
     if (card) {
       this.#stage.showSpan(card);
-      byId("name").href = timelineAt({ ...card, recording: card.item.recording }, session.question.tier);
+      if (session.isBlind) byId("name").removeAttribute("href");
+      else byId("name").href = timelineAt({ ...card, recording: card.item.recording }, session.question.tier);
       const asking = (act) => (index, ...rest) => {
         if (!this.isReady) return;
         session.ask(index);

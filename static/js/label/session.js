@@ -59,6 +59,11 @@ export class Session extends EventTarget {
     return this.card?.questions[this.card.asking];
   }
 
+  /** Whether the card is a check that is not answered yet. */
+  get isBlind() {
+    return Boolean(this.card?.item.isCheck) && !isFinished(this.card);
+  }
+
   get canUndo() {
     return this.#history.length > 0;
   }

@@ -19,14 +19,14 @@ export function drawStatus({ feed: { standing, trouble }, card, question, said }
   byId("empty-title").textContent = title;
   byId("empty-title").classList.toggle("working", working);
   byId("empty-text").textContent = text;
-  for (const id of ["unskip", "to-add", "to-export", "to-find", "to-name"]) byId(id).hidden = id !== offer;
+  for (const id of ["unskip", "to-add", "to-export", "to-find", "to-name", "to-label"]) byId(id).hidden = id !== offer;
   if (offer === "unskip") byId("unskip").textContent = `Bring back ${count(standing.skipped, "skipped segment")}`;
 }
 
 function drawRound({ round, training, pending, batch_size, tiers, hunt }) {
   const facts = [count(tiers.reduce((sum, { annotations }) => sum + annotations, 0), "label")];
   const { accuracy, confidence = null } = tiers.length === 1 && !hunt ? tiers[0] : {};
-  if (accuracy) facts.push(`${Math.floor(100 * accuracy.low)}–${Math.ceil(100 * accuracy.high)}% right`);
+  if (accuracy) facts.push(`${Math.min(99, Math.round(100 * accuracy.low))}–${percent(accuracy.high)} right`);
   else if (confidence !== null) facts.push(`${percent(confidence)} confident`);
   if (training) facts.push("training…");
   else if (round) facts.push(`round ${round + 1} after ${batch_size - pending} more`);
@@ -41,13 +41,14 @@ function drawHunt({ found, unnamed, outlook }) {
 }
 
 function whyEmpty(standing, trouble, naming) {
-  if (trouble) return { title: "Waiting for Earmark", text: `${trouble} This page will go on by itself.`, working: true };
+  if (trouble?.passing === false) return { title: "This page is out of date", text: trouble.message, offer: "to-label" };
+  if (trouble) return { title: "Waiting for Earmark", text: `${trouble.message} This page will go on by itself.`, working: true };
   if (naming && !standing.hunt.unnamed) return { title: "Nothing is waiting for a name", text: "What you mark as unusual comes here.", offer: "to-find" };
   if (standing.training || outbox.waiting.length) return { title: "Choosing what to ask next", text: "This takes a moment.", working: true };
   if (standing.adding) return { title: "Adding recordings", text: "The first segment will appear here as soon as one is ready.", working: true };
   if (standing.failure) return { title: "There is no queue", text: "The overview can run the round again." };
   if (!standing.round) return { title: "Nothing to label yet", text: "This project has no segments of voice.", offer: "to-add" };
-  if (standing.skipped) return { title: "Only skipped segments are left", text: "Everything else has a label.", offer: "unskip" };
+  if (standing.skipped) return { title: "Only skipped segments are left", text: standing.hunt ? "The hunt has nothing else to ask." : "Everything else has a label.", offer: "unskip" };
   if (standing.held) return { title: "The rest is in other hands", text: "Another person or tab has what is left. Whatever they do not label will come back here." };
   if (standing.hunt?.unnamed) return { title: "Everything has been heard", text: "What you marked as unusual is waiting for its names.", offer: "to-name" };
   if (standing.hunt) return { title: "The hunt is over", text: "Every segment has been labelled or ruled out.", offer: "to-export" };
