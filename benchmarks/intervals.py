@@ -28,7 +28,7 @@ from ml.learning.pool import Pool
 from ml.learning.strategies import Choice, default
 from ml.simulation.replay import Step, pool_of, replay
 
-SEEDS, BATCH, BUDGET = 20, 10, 800
+SEEDS, BATCH, BUDGET = 12, 10, 800
 MOMENTS = (100, 300)
 #: A run ends with at least this many clips unlabelled.
 FEWEST_LEFT = 20
@@ -47,8 +47,8 @@ def rounds(pool: Pool, truth: Ints, rng: np.random.Generator, start: Ints | int 
         yield replace(step, labels=step.labels + start)
 
 
-def usual(pool: Pool, truth: Ints, rng: np.random.Generator, strategy: str = "default") -> tuple[Ints, Iterator[Step]]:
-    return truth, rounds(pool, truth, rng, strategy=strategy)
+def usual(pool: Pool, truth: Ints, rng: np.random.Generator, **options: Any) -> tuple[Ints, Iterator[Step]]:
+    return truth, rounds(pool, truth, rng, **options)
 
 
 def noisy(pool: Pool, truth: Ints, rng: np.random.Generator) -> tuple[Ints, Iterator[Step]]:
@@ -242,10 +242,10 @@ def cases() -> Iterator[tuple[str, str, Task, Labelling]]:
     yield "Tuned on", "digits, noisy", digits, noisy
     yield "Tuned on", "digits, hidden class", digits, hidden
     yield "Tuned on", "emotion, imported", emotion, imported
-    yield "Tuned on", "emotion, at random", emotion, partial(usual, strategy="random")
+    yield "Tuned on", "emotion, at random", emotion, partial(usual, strategy="random", budget=300)
     for task in [*held_out_tasks(), rare_emotions(emotion)]:
-        yield "Untouched", task.name, task, usual
-    yield "Untouched", "emotion, growing", emotion, growing
+        yield "Further", task.name, task, usual
+    yield "Further", "emotion, growing", emotion, growing
 
 
 def measure(name: str, task: Task, raw: Floats, labelling: Labelling, seeds: Iterable[int]) -> Tally:

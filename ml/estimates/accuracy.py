@@ -80,18 +80,23 @@ def assess(
         return replace(result, confidence=confidence)
 
     pool, expected = everything[open_rows], calibrated[open_rows]
-    stands_for, reach = draw_weights(checks[counted], belief.segments["recording"], open_rows)
-    stands_for *= survival(trials.checks["confidence"], pool["confidence"], tested["confidence"], len(labelled))
+    drawn, reach = draw_weights(checks[counted], belief.segments["recording"], open_rows)
+    stands_for = drawn * survival(trials.checks["confidence"], pool["confidence"], tested["confidence"], len(labelled))
     weights[counted] = shares = stands_for / (stands_for.sum() or 1)
     unreached = float(np.mean(reach < min(THINNEST, len(counted) / 2)))
     if len(counted) < FEWEST_CHECKS or unreached > MOST_UNREACHED or not shares.any():
         return replace(result, confidence=confidence, unreached=unreached)
 
     # Weights cannot show that a part of the pool happened to get none of its few checks.
-    size = min(effective_size(shares), 1 / float(np.mean(1 / reach[reach >= THINNEST])))
-    predicted, hits = float(expected.mean()), trials.checks["suggested"] == trials.checks["truth"]
-    sampled = shares @ hits + ASSISTANCE * (predicted - shares @ curve(trials.checks))
-    evidence = Evidence.of(predicted, float(sampled), size, OTHERS_WORTH * len(trials.others))
+    most = 1 / float(np.mean(1 / reach[reach >= THINNEST]))
+    predicted = float(expected.mean())
+    evidence = _evidence(trials, curve, shares, most, predicted)
+    accuracy = evidence.estimate(len(pool))
+    # Few checks may be as easy as what is left. The harder pools that they were drawn from still set a floor.
+    drawn /= drawn.sum()
+    if (at_draws := float(drawn @ curve(trials.checks))) < predicted:
+        floor = _evidence(trials, curve, drawn, most, at_draws).estimate(len(pool)).low
+        accuracy = accuracy._replace(low=min(max(accuracy.low, floor), accuracy.value))
     # The curve rests on more examples than the checks' mean, so it gives way only when they refute it.
     calibrated = shifted(calibrated, expected, predicted + evidence.doubt * (evidence.share - predicted))
     uar, each = recalls(pool, expected, trials, evidence, len(classes))
@@ -99,11 +104,18 @@ def assess(
         _published(own, calibrated, len(counted)),
         suggested,
         weights,
-        _widened(evidence.estimate(len(pool)), unreached),
+        _widened(accuracy, unreached),
         _widened(uar, unreached),
         {int(classes[k]): _widened(recall, unreached) for k, recall in each.items()},
         unreached,
     )
+
+
+def _evidence(trials: Trials, curve: Calibration, shares: Floats, most: float, predicted: float) -> Evidence:
+    """For the pool that the checks stand for by these `shares`. They count as `most` equal checks at best."""
+    hits = trials.checks["suggested"] == trials.checks["truth"]
+    sampled = float(shares @ hits + ASSISTANCE * (predicted - shares @ curve(trials.checks)))
+    return Evidence.of(predicted, sampled, min(effective_size(shares), most), OTHERS_WORTH * len(trials.others))
 
 
 def _published(own: Floats, calibrated: Floats, checks: int) -> Floats:

@@ -39,11 +39,12 @@ class Evidence(NamedTuple):
 
     def estimate(self, population: int) -> Estimate:
         """Jeffreys' interval for the share among `population` items."""
-        size = 1 / (1 / self.size + 1 / population)
-        hits, misses = self.share * size, (1 - self.share) * size
-        low, high = betaincinv(hits + 0.5, misses + 0.5, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
-        low = round(low * population) / population if hits >= 1 else 0.0
-        high = round(high * population) / population if misses >= 1 else 1.0
+        hits, misses = self.share * self.size, (1 - self.share) * self.size
+        # A beta distribution with the mean and variance of the beta-binomial one, whose quantiles would be slow.
+        finite = max(population - 1, 0.5) / (population + self.size + 1)
+        low, high = betaincinv(finite * (hits + 0.5), finite * (misses + 0.5), [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        low = round(low * population) / population if hits * finite >= 1 else 0.0
+        high = round(high * population) / population if misses * finite >= 1 else 1.0
         return Estimate(self.share, min(low, self.share), max(high, self.share))
 
     def draws(self, n: int, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from scipy.special import softmax
-from scipy.stats import binom
+from scipy.stats import betabinom, binom
 
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.accuracy import Assessment, assess
@@ -140,6 +140,12 @@ def test_without_a_prediction_the_interval_is_jeffreys() -> None:
     assert Evidence.of(0.9, 0.5, 20, 0).estimate(10**9) == pytest.approx((0.5, 0.3242, 0.6758), abs=1e-3)
 
 
+@pytest.mark.parametrize(("share", "left"), [(1, 50), (0.7, 50), (0.9, 300), (0.5, 1)])
+def test_a_small_pool_widens_the_interval_to_the_beta_binomial_one(share: float, left: int) -> None:
+    exact = betabinom.ppf([0.05, 0.95], left, 40 * share + 0.5, 40 * (1 - share) + 0.5) / left
+    assert Evidence(share, 40, 0).estimate(left)[1:] == pytest.approx(exact, abs=0.021)
+
+
 @pytest.mark.parametrize("checks", [20, 60, 400])
 @pytest.mark.parametrize("predicted", [0.3, 0.7, 0.95])
 def test_however_wrong_the_prediction_the_interval_mostly_holds(predicted: float, checks: int) -> None:
@@ -159,6 +165,20 @@ def test_hard_cases_that_were_labelled_since_do_not_lower_the_estimate() -> None
     assert width(assessment.accuracy) < 0.12
     assert assessment.weights.sum() == pytest.approx(1)
     assert assessment.suggested.tolist() == world.suggested[world.checks["row"]].tolist()
+
+
+def test_checks_that_are_harder_than_what_is_left_and_all_right_set_a_floor() -> None:
+    world = World.of(1000)
+    world.truth = world.suggested
+    assert width(world.check(100).label_doubtful(800).assess().accuracy) < 0.05
+
+
+def test_easy_checks_set_no_floor_once_the_sure_suggestions_were_accepted() -> None:
+    world = World.of(3000).check(400)
+    world.label(np.flatnonzero(softmax(world.scores, axis=1).max(axis=1) > 0.65))
+    accuracy = world.assess().accuracy
+    assert holds(accuracy, world.right.mean())
+    assert width(accuracy) > 0.1
 
 
 @pytest.mark.parametrize("wrong", [0, 0.3])
