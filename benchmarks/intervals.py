@@ -223,7 +223,7 @@ def rare_emotions(emotion: Task) -> Task:
 
 
 def cases() -> Iterator[tuple[str, str, Task, Labelling]]:
-    """Each one's group, name, task and way of labelling. Only the first group helped to choose the method."""
+    """Each one's group, name, task and way of labelling. The method's constants were chosen on the first group."""
     tasks = [shared_task(name) for name in ("emotion", "speakers", "vocal-events", "rare-events")] + tuning_tasks()
     named = {task.name: task for task in tasks}
     emotion, digits = named["emotion"], named["digits"]
