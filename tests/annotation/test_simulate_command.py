@@ -87,7 +87,8 @@ def test_vectors_are_those_that_a_project_gets(project, clips, stretches, tmp_pa
     add(project, tmp_path / "long.wav")
     intervals = [(2000 * n + 500, 2000 * n + 1500, 0) for n in range(12)]
     own = interval_vectors(project, project.recordings.get(name="long.wav"), intervals)
-    assert (task_in(stretches).vectors["classic"] == own).all()
+    # A round encodes with several threads, which round differently.
+    assert task_in(stretches).vectors["classic"] == pytest.approx(own, rel=2e-3, abs=2e-3)
 
 
 def test_a_second_run_decodes_only_what_has_changed(clips, tmp_path, monkeypatch):

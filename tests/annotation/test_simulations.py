@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from annotation.models import Job
 from annotation.selectors.activity import activity
 from annotation.selectors.marks import TierMarks
+from annotation.selectors.speakers import Speakers
 from annotation.services import jobs, projects, simulations
 from annotation.services.lessons import Lesson
 from annotation.services.pools import draft_round
@@ -71,7 +72,7 @@ def test_its_examples_are_those_that_a_round_trains_on(project, talk, pitch):
     say(talk, Span(turn(22).start, turn(22).start + 300), "<pitch>", "low")  # covers no segment
     say(talk, Span(100, 400), "<pitch>", "high")
     task, draft = task_of(pitch, ["classic"], quiet), draft_round(project)
-    belief = Lesson(pitch, TierMarks(pitch), draft).belief
+    belief = Lesson(pitch, TierMarks(pitch), draft, Speakers(project, {}, draft.pool.segments)).belief
     order = [21, *range(21), 22]  # a round puts the segments first
     assert task.items["label"].tolist() == belief.targets[order].tolist()
     assert np.allclose(draft.space.project(task.vectors["classic"]).segments["place"], belief.known[order], atol=1e-4)
