@@ -32,6 +32,8 @@ class Check(Interval):
     newest = models.PositiveBigIntegerField()
     #: From then on it stays first in line until it is dealt with. Otherwise the next round replaces it.
     is_served = models.BooleanField(default=False)
+    #: Whether the last round found it dealt with, so that the queue need not look again.
+    is_closed = models.BooleanField(default=False)
 
 
 class Lease(Interval):

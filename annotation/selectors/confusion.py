@@ -1,10 +1,13 @@
 """What the model takes each label for, as the checks show it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from annotation.models import Fit, Label, Tier
+from annotation.selectors.checks import CHECKED
 from annotation.selectors.rounds import checked_of
 from ml.charts import Matrix
 
@@ -26,31 +29,36 @@ class Cell:
 
 class Confusion:
     def __init__(self, tier: Tier, fit: Fit | None) -> None:
-        self.tier, checked = tier, checked_of(tier.project, fit)
-        known = {label.pk: label for label in tier.labels.all()}
-        self._places: dict[tuple[Label, Label], list[tuple[int, int, int]]] = defaultdict(list)
-        self._weights: dict[Label, dict[Label, float]] = defaultdict(lambda: defaultdict(float))
-        self._checks = Counter[Label]()
-        for *place, label, suggested, weight in [] if checked is None else checked.tolist():
-            if label in known and suggested in known:
-                self._places[known[label], known[suggested]].append(tuple(place))
-                self._weights[known[label]][known[suggested]] += weight
-                self._checks.update({known[label], known[suggested]})
-        self.checked = set(self._weights)
+        self.tier, self._known = tier, {label.pk: label for label in tier.labels.all()}
+        checked = checked_of(tier.project, fit)
+        checked = np.zeros(0, CHECKED) if checked is None else checked
+        # A label may have been merged away since the round.
+        checked = checked[
+            np.isin(checked["label"], list(self._known)) & np.isin(checked["suggested"], list(self._known))
+        ]
+        self._places, self._weights = defaultdict(list), defaultdict[tuple[int, int], float](float)
+        self._totals = defaultdict[int, float](float)
+        for recording, start, end, label, suggested, weight in checked.tolist():
+            self._places[label, suggested].append((recording, start, end))
+            self._weights[label, suggested] += weight
+            self._totals[label] += weight
+        ids, self._counts = np.unique([checked["label"], checked["suggested"]], return_counts=True)
         #: Those that a check has or was taken for, in the tier's order.
-        self.labels = [label for label in known.values() if label in self._checks]
+        self.labels = [self._known[pk] for pk in ids.tolist()]
+        #: Those that a check has.
+        self.checked = {self._known[pk] for pk in self._totals}
 
     @cached_property
     def shown(self) -> list[Label]:
-        commonest = {label for label, _ in self._checks.most_common(MOST_LABELS_SHOWN)}
-        return [label for label in self.labels if label in commonest]
+        commonest = np.argsort(-self._counts, kind="stable")[:MOST_LABELS_SHOWN]
+        return [self.labels[at] for at in np.sort(commonest)]
 
     def rows(self) -> list[list[Cell]]:
         return [[self._cell(label, suggested) for suggested in self.shown] for label in self.shown]
 
     def cells(self) -> list[Cell]:
         """Those that have a check."""
-        return [self._cell(*pair) for pair in self._places]
+        return [self._cell(self._known[label], self._known[suggested]) for label, suggested in self._places]
 
     def chart(self) -> Matrix:
         names = [label.name for label in self.labels]
@@ -58,9 +66,9 @@ class Confusion:
         return Matrix(f"{self.tier}: confusion on the checks", "Label", "Suggested", names, names, shares, True)
 
     def _cell(self, label: Label, suggested: Label) -> Cell:
-        places = self._places.get((label, suggested), [])
+        places = self._places.get((label.pk, suggested.pk), [])
         return Cell(label, suggested, len(places), self._share(label, suggested) or 0, places[-MOST_PLAYED:])
 
     def _share(self, label: Label, suggested: Label) -> float | None:
-        weights = self._weights.get(label, {})
-        return weights.get(suggested, 0) / total if (total := sum(weights.values())) else None
+        total = self._totals.get(label.pk)
+        return self._weights.get((label.pk, suggested.pk), 0) / total if total else None

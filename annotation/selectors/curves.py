@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import F
@@ -20,10 +21,30 @@ MOST_POINTS = 200
 RARE = 5
 
 
-def curve(tier: Tier) -> list[Fit]:
+class Figures(NamedTuple):
+    """What the curves need of a `Fit`. There can be thousands, which would be slow as models."""
+
+    pk: int
+    number: int
+    examples: int
+    unlabelled: int
+    classes: int
+    spent_ms: int | None
+    confidence: float | None
+    accuracy: float | None
+    uar: float | None
+    estimated_accuracy: list[float] | None
+    estimated_uar: list[float] | None
+    changed: float | None
+    checks: int
+    skipped_checks: int
+    void_checks: int
+
+
+def curve(tier: Tier) -> list[Figures]:
     """The tier's trained rounds. Of several in a row with the same number of examples, the last stands for all."""
     trained = tier.fits.exclude(suggestions="").annotate(number=F("round__number"))
-    fits = list(trained.defer("suggested", "labelled", "recalls", "lone").order_by("round_id"))
+    fits = [Figures(*row) for row in trained.order_by("round_id").values_list(*Figures._fields)]
     return [
         fit for fit, after in zip(fits, [*fits[1:], None], strict=False) if not after or after.examples != fit.examples
     ]
@@ -41,7 +62,7 @@ class Curves:
         return chart
 
     @cached_property
-    def rounds(self) -> list[Fit]:
+    def rounds(self) -> list[Figures]:
         return curve(self.tier)
 
     @cached_property
@@ -113,20 +134,20 @@ class Curves:
         return Bars(f"{self.tier}: estimated recall", "Label", "Recall", names, *_columns(recalls))
 
     @cached_property
-    def _rising(self) -> list[Fit]:
+    def _rising(self) -> list[Figures]:
         """Undoing labels lowers the count. The later round then stands for all that it went back on."""
-        fits: list[Fit] = []
+        fits: list[Figures] = []
         for fit in reversed(self.rounds):
             if not fits or fit.examples < fits[-1].examples:
                 fits.append(fit)
         return fits[::-1]
 
     @cached_property
-    def _plotted(self) -> list[Fit]:
+    def _plotted(self) -> list[Figures]:
         evenly = np.linspace(0, len(self._rising) - 1, min(MOST_POINTS, len(self._rising)))
         return [self._rising[round(at)] for at in evenly]
 
-    def _scores(self, x_title: str, fits: Sequence[Fit], x: Sequence[float]) -> Chart:
+    def _scores(self, x_title: str, fits: Sequence[Figures], x: Sequence[float]) -> Chart:
         series = [Series("Confidence", x, [fit.confidence for fit in fits])]
         if is_checked := any(fit.estimated_accuracy for fit in fits):
             series[:0] = [

@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, Label, Recording, Tier
+from annotation.models import Annotation, Hunt, Label, Recording, Tier
 from annotation.selectors.projects import voice_label
 from ml.arrays import Records
 from ml.learning.coverage import Coverage, cover, marks
@@ -72,6 +72,10 @@ class TierMarks:
         for recording, label in speakers.values_list("recording", "label"):
             allowed[recording].append(label)
         return dict(allowed)
+
+    def denials_in(self, hunt: Hunt | None) -> Records:
+        own: Records = self.denials[self.denials["label"] == (hunt.pk if hunt else 0)]
+        return own
 
     def on(self, segments: Records) -> Coverage:
         return cover(segments, self.annotations, self.complete, self.background, self.voiceless)

@@ -8,6 +8,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from annotation.models import Annotation, Completion, Skip, Tier
 from annotation.selectors.marks import voiceless
 
+#: Two marks of one sound start no further apart than this. The limit spares a search of the whole recording.
+FURTHEST_START_MS = 10_000
+
 
 def overlapping(intervals: QuerySet[Any]) -> Exists:
     meeting = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
@@ -18,6 +21,7 @@ def repeated() -> Exists:
     """For annotations: whether someone else had marked the same sound with the same label before."""
     earlier = Q(created__lt=OuterRef("created")) | Q(created=OuterRef("created"), author__lt=OuterRef("author"))
     same = Annotation.objects.filter(earlier, tier=OuterRef("tier"), label=OuterRef("label"))
+    same = same.filter(start_ms__gt=OuterRef("start_ms") - FURTHEST_START_MS)
     return overlapping(same.exclude(author=OuterRef("author")))
 
 

@@ -48,7 +48,7 @@ class Lesson:
 
     @cached_property
     def answers(self) -> Answers:
-        return answers(self.tier, None, self.draft.pool.segments, self.coverage.labels)
+        return answers(self.marks, None, self.draft.pool.segments, self.coverage.labels)
 
     @cached_property
     def assessment(self) -> Assessment:

@@ -62,12 +62,12 @@ def take(
         own = Q(undenied, tier__in=tiers, hunt=hunt)
         items = first(count + 1, QueueItem.objects.filter(own).select_related("hunt"), "position", "tier")
         if check and project.has_checks:
-            checks = first(1, Check.objects.filter(own), "-is_served", "pk")
+            checks = first(1, Check.objects.filter(own, is_closed=False), "-is_served", "pk")
         # The last segment is asked as itself, or it would wait for ever for four others to go before it.
         others = _apart(items, [_place(each) for each in checks])[:count]
         items, checks = (others, checks) if others else (items[:count], [])
         for each in checks:
-            _serve(each, Check.objects.filter(own), user)
+            _serve(each, Check.objects.filter(own, is_served=False), user)
         if hunt:
             hunts.keep_open(hunt)
         # The batch is cut short if the queue runs out first.
@@ -117,7 +117,7 @@ def _serve(check: Item, checks: QuerySet[Check], user: User) -> None:
     """Mark it on each tier. Those before it that fell on what the person had skipped count as skipped checks."""
     here = Q(recording=check.recording_id, start_ms=check.start_ms, end_ms=check.end_ms)
     passed_over = Q(overlapping(Skip.objects.filter(tier=OuterRef("tier"), user=user)), pk__lt=check.pk)
-    checks.filter(here | passed_over, is_served=False).update(is_served=True)
+    checks.filter(here | passed_over).update(is_served=True)
 
 
 def _apart(candidates: Iterable[Item], taken: Sequence[Place]) -> list[Item]:

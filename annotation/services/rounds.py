@@ -25,6 +25,8 @@ class Results:
     hunts: list[Hunt] = field(default_factory=list)
     items: list[QueueItem] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    #: As in `Answers`.
+    closing: dict[int, bool] = field(default_factory=dict)
 
 
 def run(claim: Claim) -> None:
@@ -63,12 +65,14 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
         standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
         results.fits.append(standing[tier.pk])
         results.items += lesson.queue()
+        results.closing |= lesson.answers.closing
         chances[tier], length = lesson.chances(), lesson.queue_length
         for hunt in hunts:
-            items, checks = trails.follow(lesson, hunt)
+            items, checks, answers = trails.follow(lesson, hunt)
             results.hunts.append(hunt)
             results.items += items
             results.checks += checks
+            results.closing |= answers.closing
     results.checks += draw_checks(draft, chances, length)
     return results
 
@@ -97,6 +101,8 @@ def _publish(round: Round, results: Results) -> None:
     QueueItem.objects.filter(tier__in=tiers).delete()
     QueueItem.objects.bulk_create(filter(stands, results.items))
     Check.objects.filter(tier__in=tiers, is_served=False).delete()
+    closed = [Check(pk=pk, is_closed=is_closed) for pk, is_closed in results.closing.items()]
+    Check.objects.bulk_update(closed, ["is_closed"], batch_size=500)
     Check.objects.bulk_create(filter(stands, results.checks))
 
 

@@ -83,6 +83,8 @@ def advise(history: Sequence[Point]) -> Advice:
 
     standing = f"About {_percent(accuracy.value)} of the suggestions are right"
     standing += f" (likely {_percent(accuracy.low)} to {_percent(accuracy.high)})."
+    if ((settled and precise) or flat) and (more := _for_new_recordings(history)):
+        return Advice("wait", f"Recordings were added lately, and may hold something new. {_answer(more)}")
     if settled and precise:
         return Advice("stop", f"New labels hardly change the suggestions any more, so you can stop. {standing}")
     if flat:
@@ -117,6 +119,17 @@ def _signs(history: Sequence[Point]) -> Iterable[_Signs]:
         np.maximum(rise(examples, accuracy), rise(examples, uar)),
     )
     return map(_Signs._make, zip(*(values.tolist() for values in columns), strict=True))
+
+
+def _for_new_recordings(history: Sequence[Point]) -> int:
+    """How many more checks the pool needs because it has grown lately, if any."""
+    now = history[-1]
+    for after, before in zip(reversed(history), reversed(history[:-1]), strict=False):
+        if (needed := THINNEST - (now.checks - after.checks)) <= 0:
+            break
+        if now.examples + now.unlabelled - (before.examples + before.unlabelled) > SETTLED * now.unlabelled:
+            return needed
+    return 0
 
 
 def _lacking(history: Sequence[Point]) -> str:

@@ -119,3 +119,9 @@ def test_new_recordings_take_back_the_advice_to_stop() -> None:
 def test_labels_may_be_taken_back_or_rounds_repeated() -> None:
     points = history(range(100, 300, 10), lambda _: 0.1)
     assert advise([*points, points[-1], points[-5], points[-4]]).verdict == "go on"
+
+
+def test_a_few_new_recordings_suspend_the_advice_to_stop_for_four_checks() -> None:
+    points = history(range(100, 340, 10), lambda _: 0)
+    points[-4:] = [point._replace(unlabelled=108_000) for point in points[-4:]]
+    assert [advise(points[:n]).verdict for n in range(20, 25)] == ["stop", "wait", "wait", "stop", "stop"]
