@@ -136,7 +136,7 @@ def finish(jobs: QuerySet[Job], queue: str) -> None:
 def work_through(jobs: QuerySet[Job], queue: str) -> int:
     """Run the queue's jobs in turn until none can be claimed, and return how many that was."""
     count, claim = 0, None
-    # Ingest gives each core a segment. A round gives all cores to one matrix.
+    # Ingest gives each core a segment. A round decides for itself.
     blas = threadpool_limits(1, "blas") if queue == "ingest" else nullcontext()
     with blas, every(BEAT_EVERY_S, lambda: claim.beat() if claim else None):
         while claim := claim_next(jobs.filter(kind__in=Job.QUEUES[queue])):

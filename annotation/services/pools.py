@@ -9,7 +9,7 @@ import numpy as np
 
 from annotation import paths
 from annotation.models import Project, Recording, Round
-from annotation.selectors.rounds import pool_of
+from annotation.selectors.rounds import pool_of, published_pool
 from annotation.services.storage import segment_vectors
 from ml.learning.pool import Part, Pool
 from ml.learning.space import SAMPLE, Space
@@ -72,7 +72,9 @@ def draft_round(project: Project, report: Callable[[str], None] = lambda message
         assert part
         draft.parts.append(stem)
         parts.append(part)
-    return Draft(draft, space, Pool(parts))
+    # The pool that is kept in memory has its survey already.
+    kept = published_pool(project) if last and draft.parts == last.parts else None
+    return Draft(draft, space, kept or Pool(parts))
 
 
 def _fit_space(project: Project, recordings: Sequence[Recording], share: float) -> Space:

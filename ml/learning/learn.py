@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ml.arrays import Floats, Ints
 from ml.learning.belief import RULED_OUT, Belief
@@ -15,6 +16,10 @@ from ml.learning.svm import HeldOut, calibrated, class_weights, signs, solve
 
 #: The unlabelled sample has less to add with every example, and is not consulted from this many on.
 ENOUGH_EXAMPLES = 2000
+#: With fewer examples one thread is the faster: NumPy and SciPy each have their own, which get in each other's way.
+WORTH_THREADS = 5000
+
+_THREADS = ThreadpoolController()
 
 
 def learn(
@@ -43,11 +48,12 @@ def learn(
 
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
     rows = np.pad(rows, (0, len(index) - len(rows)), constant_values=-1)
-    solution, left_out, centring = _fit(pool, rows, vectors, index, speakers, plain)
-    classifier, held_out = calibrated(targets, solution, left_out)
-    if centring:
-        classifier = replace(classifier, choice=centring.phrase, centre=centring.centre)
-    scores = centring.times(pool, classifier.weights) if centring else pool.times(classifier.weights)
+    with _THREADS.limit(limits=1 if len(index) < WORTH_THREADS else None, user_api="blas"):
+        solution, left_out, centring = _fit(pool, rows, vectors, index, speakers, plain)
+        classifier, held_out = calibrated(targets, solution, left_out)
+        if centring:
+            classifier = replace(classifier, choice=centring.phrase, centre=centring.centre)
+        scores = centring.times(pool, classifier.weights) if centring else pool.times(classifier.weights)
     scores += classifier.bias
     if allowed:
         recordings, where = np.unique(pool.segments["recording"], return_inverse=True)
