@@ -86,11 +86,9 @@ def advise(history: Sequence[Point]) -> Advice:
     if ((settled and precise) or flat) and (more := _for_new_recordings(history)):
         return Advice("wait", f"Recordings were added lately, and may hold something new. {_answer(more)}")
     if settled and precise:
-        return Advice("stop", f"New labels hardly change the suggestions any more, so you can stop. {standing}")
+        return Advice("stop", f"New labels hardly change the suggestions any more. {standing}")
     if flat:
-        return Advice(
-            "stop", f"Doubling the labels has hardly made the suggestions better, so you can stop. {standing}"
-        )
+        return Advice("stop", f"Doubling the labels has hardly made the suggestions better. {standing}")
     if settled:
         needed = max(ENOUGH_CHECKS, signs.checks * (signs.width / WIDEST) ** 2) - signs.checks
         return Advice("wait", f"The suggestions have settled, but their accuracy is not sure yet. {_answer(needed)}")
@@ -147,14 +145,14 @@ def _lacking(history: Sequence[Point]) -> str:
 
 def _unsettled(signs: _Signs, uar: Estimate) -> str:
     if signs.new_class:
-        return "New labels are still turning up, so go on."
+        return "Labels that were not used before are still turning up."
     if signs.change > SETTLED:
         changed = f"The last {LATELY:.0%} of your labels changed about {_percent(signs.change)} of the suggestions"
         gain = f", and doubling them gained about {100 * signs.rise:.0f} points" if signs.rise > FLAT else ""
-        return f"{changed}{gain}, so go on."
+        return f"{changed}{gain}."
     if signs.lag > LAG:
-        return f"The rarer labels are often missed (UAR is about {_percent(uar.value)}), so go on, or hunt for them."
-    return "The suggestions for the rarer labels are still changing, so go on."
+        return f"The rarer labels are often missed (UAR is about {_percent(uar.value)}). A hunt can find them."
+    return "The suggestions for the rarer labels are still changing."
 
 
 def _answer(checks: float) -> str:
