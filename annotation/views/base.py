@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
@@ -33,6 +33,15 @@ def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
         return render(request, f"project/{page_name}.html", context | view(request, project, **url))
 
     return page
+
+
+def id_in(request: HttpRequest, parameter: str) -> int | None:
+    """None if the link has no such parameter. One that can be no id is not found."""
+    if (text := request.GET.get(parameter)) is None:
+        return None
+    if not re.fullmatch("[0-9]{1,18}", text):
+        raise Http404
+    return int(text)
 
 
 def span_in(request: HttpRequest, parameter: str, recording: Recording) -> Span | None:

@@ -1,7 +1,5 @@
 """The list of projects, and the pages of the labelling loop."""
 
-import re
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -13,7 +11,7 @@ from annotation.selectors.curves import Curves
 from annotation.selectors.progress import tier_progress
 from annotation.selectors.projects import category_tiers, visible_to, voice_label, with_totals
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
-from annotation.views.base import Context, project_page
+from annotation.views.base import Context, id_in, project_page
 from annotation.views.imports import importing
 
 
@@ -45,7 +43,7 @@ def label(request: HttpRequest, project: Project) -> Context:
     chosen = [tier for tier in tiers if tier.name.casefold() in names] if names else everyday
     if len(chosen) < len(names):
         raise Http404
-    hunt = _hunt(project, request.GET["hunt"]) if "hunt" in request.GET else None
+    hunt = _hunt(request, project)
     if hunt:
         chosen = [hunt.tier]
     only = chosen[0] if hunt or len(names) == 1 else None
@@ -64,9 +62,9 @@ def label(request: HttpRequest, project: Project) -> Context:
     }
 
 
-def _hunt(project: Project, pk: str) -> Hunt:
-    if not re.fullmatch("[0-9]{1,18}", pk):
-        raise Http404
+def _hunt(request: HttpRequest, project: Project) -> Hunt | None:
+    if (pk := id_in(request, "hunt")) is None:
+        return None
     return get_object_or_404(Hunt.objects.exclude(labels=None), tier__project=project, pk=pk)
 
 

@@ -1,7 +1,5 @@
 """The list of recordings, and the timeline of one."""
 
-import re
-
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -13,7 +11,7 @@ from annotation.selectors import audio
 from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
 from annotation.selectors.timeline import lanes
-from annotation.views.base import Context, project_page, span_in
+from annotation.views.base import Context, id_in, project_page, span_in
 from ml.audio.spectrogram import highest_hz
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -99,9 +97,8 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
 
 
 def _audited(request: HttpRequest, recording: Recording) -> Stretch | None:
-    if (pk := request.GET.get("audit")) is None:
-        return None
-    return get_object_or_404(recording.stretch_set, pk=pk if re.fullmatch("[0-9]{1,18}", pk) else 0)
+    pk = id_in(request, "audit")
+    return None if pk is None else get_object_or_404(recording.stretch_set, pk=pk)
 
 
 def _around(recording: Recording, at: Span | None, context_ms: int | None) -> Span:

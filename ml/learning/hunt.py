@@ -8,7 +8,7 @@ import numpy as np
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.estimate import Estimate
 from ml.estimates.remaining import chances, reach, remaining
-from ml.learning.geometry import squared_distances, unit_length
+from ml.learning.geometry import nearest, unit_length
 from ml.learning.learn import learn
 from ml.learning.pool import Part, Pool
 
@@ -26,7 +26,6 @@ TURNS = (LIKELIEST, FRESH, LIKELIEST, FRESH, LIKELIEST, UNUSUAL, LIKELIEST, FRES
 LIKELY = 0.4
 #: The hits are parted into this many groups, which stand in for their kinds.
 GROUPS = 6
-KNOWN_CHUNK = 2000
 
 
 @dataclass(frozen=True)
@@ -114,8 +113,8 @@ def _likeness(pool: Pool, hits: Ints, extra: tuple[Part, Ints] | None, rng: np.r
     vectors = pool.vectors(np.sort(rng.permutation(hits)[:LIKENESSES]))
     if extra:
         vectors = np.vstack([vectors, extra[0].vectors(rng.permutation(len(extra[1]))[:LIKENESSES])])
-    nearest: Floats = pool.times(vectors.T.astype(np.float32)).max(axis=1)
-    return nearest
+    cosines: Floats = pool.times(vectors.T.astype(np.float32)).max(axis=1)
+    return cosines
 
 
 def _most_unusual(pool: Pool, rows: Ints, n: int) -> Ints:
@@ -127,9 +126,8 @@ def _most_unusual(pool: Pool, rows: Ints, n: int) -> Ints:
 
 def _varied(places: Floats, known: Floats, n: int) -> Ints:
     """Indices of up to `n` of `places`, each the farthest from the `known` ones and from those before it."""
-    places, gaps = unit_length(places), np.full(len(places), np.inf)
-    for first in range(0, len(known), KNOWN_CHUNK):
-        gaps = np.minimum(gaps, squared_distances(places, unit_length(known[first : first + KNOWN_CHUNK])).min(axis=1))
+    places = unit_length(places)
+    gaps = nearest(places, unit_length(known))
     picked = np.empty(min(n, len(places)), np.intp)
     for count in range(len(picked)):
         picked[count] = best = gaps.argmax()

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ml.arrays import Floats, Ints, Mask
-from ml.learning.geometry import squared_distances, unit_length
+from ml.learning.geometry import nearest, squared_distances, unit_length
 
 #: Two unrelated places are at a squared distance of 2, where this makes their likeness e⁻².
 GAMMA = 1.0
-KNOWN_CHUNK = 2000
 
 
 def spread(
@@ -28,10 +27,7 @@ def spread(
     scale = 1 / np.sqrt(variances + np.median(variances) + 1e-6)
     audience, known = unit_length(audience * scale), known * scale
     likeness = np.exp(-GAMMA * squared_distances(audience[: len(candidates)], audience))
-    covered = np.zeros(len(audience), np.float32)
-    for first in range(0, len(known), KNOWN_CHUNK):
-        nearest = squared_distances(audience, unit_length(known[first : first + KNOWN_CHUNK])).min(axis=1)
-        covered = np.maximum(covered, np.exp(-GAMMA * nearest))
+    covered = np.exp(-GAMMA * nearest(audience, unit_length(known)))
 
     left, picked = list(range(len(candidates))), []
     for count in range(n):

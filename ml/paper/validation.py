@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml.arrays import Ints
+from ml.arrays import Floats, Ints
 from ml.errors import EarmarkError
 
 FOLDS = 5
@@ -17,6 +17,11 @@ def blocked_folds(n: int, folds: int = FOLDS) -> Ints:
 
 def gmean(truth: Ints, predicted: Ints) -> float:
     """The geometric mean of the recalls of the classes in `truth`: 0 if any is never found."""
+    each = recalls(truth, predicted)
+    return float(np.exp(np.log(each).mean())) if each.all() else 0.0
+
+
+def recalls(truth: Ints, predicted: Ints) -> Floats:
+    """(classes,) for the classes in `truth`, ascending."""
     index = np.unique(truth, return_inverse=True)[1]
-    recalls = np.bincount(index, truth == predicted) / np.bincount(index)
-    return float(np.exp(np.log(recalls).mean())) if recalls.all() else 0.0
+    return np.bincount(index, truth == predicted) / np.bincount(index)

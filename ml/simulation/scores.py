@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ml.arrays import Ints
-from ml.paper.validation import gmean
+from ml.paper.validation import gmean, recalls
 
 
 def accuracy(truth: Ints, predicted: Ints) -> float:
@@ -13,8 +13,7 @@ def accuracy(truth: Ints, predicted: Ints) -> float:
 
 
 def uar(truth: Ints, predicted: Ints) -> float:
-    right, true, _ = _tally(truth, predicted)
-    return float(np.mean(right / true))
+    return float(recalls(truth, predicted).mean())
 
 
 def f1(truth: Ints, predicted: Ints) -> float:
