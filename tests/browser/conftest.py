@@ -40,6 +40,15 @@ def page(browser):
     assert faults == []
 
 
+@pytest.fixture
+def routed(page):
+    """For tests that call `page.route`. Interception is on before any page loads, and stays on.
+
+    Switched on under a loaded page, Chromium lets about one request in a hundred slip past.
+    """
+    page.context.route("**/never-asked-for", lambda route: route.abort())
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """One server for all the tests of a module, each of which makes its own project."""

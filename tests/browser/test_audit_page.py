@@ -58,6 +58,7 @@ def test_an_audit_from_start_to_results(timeline, page):
     expect(timeline.wait().what).to_contain_text("cough")
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_stretch_is_not_done_until_its_labels_are_saved(timeline, page):
     start, _ = timeline.selection
     page.route("**/edits/", lambda route: route.abort())

@@ -139,6 +139,7 @@ def test_a_new_name_is_not_taken_for_part_of_another(start, said):
     assert sorted(name for _, name in said()) == ["P1", "P10", "P10", "female", "female", "male"]
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_new_label_outlives_a_reply_that_left_before_it(start, page):
     me = start(query="?tier=speaker")
     page.wait_for_load_state("networkidle")
@@ -183,6 +184,7 @@ def test_a_failed_save_is_shown_and_survives_the_server_and_the_tab(start, said,
     assert said() == sorted(zip(spans, ["laugh", "cough"], strict=True))
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_lost_reply_saves_once_and_a_refusal_is_not_dropped(start, said, page, earmark):
     me = start()
     page.route("**/annotations/", lambda route: (route.fetch(), route.abort()), times=1)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.installation import eventually
@@ -39,6 +40,7 @@ def test_settings_and_removal(earmark, page, tmp_path):
     eventually(lambda: not list(earmark.folder.rglob("*.flac")) + list(earmark.folder.rglob("*.np?")), 5)
 
 
+@pytest.mark.usefixtures("routed")
 def test_no_form_can_be_used_before_its_script_has_come(earmark, page):
     link, held = earmark.serve(), []
     page.route("**/forms.js", lambda route: held.append(route))

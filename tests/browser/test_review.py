@@ -67,6 +67,7 @@ def test_the_grid_accepts_a_page_without_what_is_unticked(talk, page):
     expect(page.locator(".cell")).to_have_count(4)
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_digit_corrects_one_suggestion_and_a_lost_reply_saves_once(talk, page):
     page.goto(f"{talk.pages}review/?tier=speaker&label=high")
     page.locator(".picture").nth(2).click()

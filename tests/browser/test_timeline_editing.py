@@ -130,6 +130,7 @@ def test_a_complete_stretch_loses_its_suggestions_and_gets_them_back(trained, pa
     assert (len(study.said("speaker", "model")), study.call("completions/")["count"]) == (6, 0)
 
 
+@pytest.mark.usefixtures("routed")
 def test_two_tabs_never_overwrite_each_other(timeline, page):
     timeline.study.say("event", (1000, 3000, "laugh"))
     other = Timeline(page.context.new_page(), timeline.study)
@@ -153,6 +154,7 @@ def test_two_tabs_never_overwrite_each_other(timeline, page):
     assert other.said() == [(1000, 3000, "cough")]
 
 
+@pytest.mark.usefixtures("routed")
 def test_edits_made_without_a_connection_stay_on_screen_and_are_saved_later(timeline, page):
     timeline.open(at=(1000, 3000))
     laugh = number_of(timeline, "laugh")

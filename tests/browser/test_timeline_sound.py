@@ -52,6 +52,7 @@ def test_a_60_ms_region_plays_and_nothing_after_it_also_looped_and_at_half_speed
     check(250, np.inf)
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_seek_before_the_audio_has_loaded_plays_from_there(timeline, page, tmp_path):
     timeline.study.add(wav(tmp_path / "a.wav", np.concatenate([tone(9, 3000), tone(1, 1000)])))
     held = []
@@ -165,6 +166,7 @@ def test_memory_stays_flat_across_three_hours(study, page, tmp_path):
     assert max(size for _, size in fetched) <= 1 << 20
 
 
+@pytest.mark.usefixtures("routed")
 def test_a_failing_server_is_named_and_the_tracks_come_back_by_themselves(timeline, page, tmp_path):
     timeline.study.add(wav(tmp_path / "a.wav", tone(60)))
     timeline.open(view=(0, 1000))
