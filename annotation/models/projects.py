@@ -17,6 +17,12 @@ class Project(models.Model):
     description = models.TextField(blank=True)
     members = models.ManyToManyField(User, related_name="projects")
     features = models.CharField(max_length=16, choices=Features, default=Features.ENCODER)
+    #: How recordings that are added are cut into segments: see `ml.voice.segmentation`.
+    detector = models.CharField(max_length=16, default="network")
+    splits = models.BooleanField(default=True)
+    #: What compares voices. Blank is the default. One back end runs the ONNX model in the folder `speaker_model`.
+    speaker_method = models.CharField(max_length=16, blank=True)
+    speaker_model = models.TextField(blank=True)
     #: The version of the extractor that made this project's vectors. The first recording sets it.
     extractor = models.CharField(max_length=40, blank=True)
     batch_size = models.PositiveSmallIntegerField(default=10)
@@ -105,7 +111,7 @@ class Recording(models.Model):
     rate = models.PositiveIntegerField()
     channels = models.PositiveSmallIntegerField()
     duration_ms = models.PositiveIntegerField()
-    segmentation = models.CharField(max_length=20)
+    segmentation = models.CharField(max_length=80)
     segments = models.PositiveIntegerField()
     voice_ms = models.PositiveIntegerField()
     #: Facts about it, such as its date or condition, as texts by name.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ml.arrays import Floats, Ints, Mask
-from ml.audio.levels import frame_length
+from ml.audio.levels import band_levels, frame_length
 from ml.time import Span, from_samples
 
 # Lengths are in frames of 10 ms.
@@ -97,3 +97,22 @@ def _split(start: int, end: int, total: Floats) -> list[tuple[int, int]]:
         first, last = cuts[-1] + margin, min(cuts[-1] + LONGEST, end - margin)
         cuts.append(first + int(ndimage.uniform_filter1d(total[first:last], 9).argmin()))
     return list(pairwise([*cuts, end]))
+
+
+class Energy:
+    version = "energy1"
+
+    def listener(self, rate: int) -> "Levels":
+        return Levels(rate)
+
+
+class Levels:
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._levels: list[Floats] = []
+
+    def hear(self, block: Floats) -> None:
+        self._levels.append(band_levels(block, self._rate))
+
+    def spans(self, duration_ms: int) -> list[Span]:
+        return find_voice(np.vstack(self._levels), self._rate, duration_ms)
