@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ml.audio import mel
 from ml.audio.read import LONGEST_CLIP_MS, Reader
 from ml.cores import CORES
 from ml.features.extractor import Extractor
+from ml.segments.changes import cuts
 from ml.time import Span
 from ml.voice.energy import find_voice, without_silent_ends
 
@@ -63,3 +65,18 @@ def encode(
     for done, _ in enumerate(_threads.map(fill, chunks) if len(chunks) > 1 else map(fill, chunks), 1):
         progress(done / len(chunks))
     return rows
+
+
+def split_and_encode(
+    flac: Path,
+    intervals: Sequence[tuple[Span, int]],
+    extractor: Extractor,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Records:
+    """As `encode`, but each span is first cut where its speaker changes or an event abuts speech."""
+    pieces = []
+    with Reader(flac) as reader:
+        for span, channel in intervals:
+            inner = [span.start + ms for ms in cuts(reader.read(span, channel=channel or None, rate=mel.RATE))]
+            pieces += [(Span(*ends), channel) for ends in pairwise([span.start, *inner, span.end])]
+    return encode(flac, sorted(pieces), extractor, progress)

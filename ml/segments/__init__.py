@@ -1,0 +1,1 @@
+"""Making each segment hold one thing: one speaker, or one event."""
