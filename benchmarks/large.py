@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Floats, Ints
-from ml.features.vectors import VOICE, row_type
+from ml.features.vectors import row_type
 from ml.files import save_array
+from ml.voice.energy import Energy
 
 RECORDINGS, SEGMENTS_EACH = 100, 1000
 EVERY_MS, LENGTH_MS = 3600, 1800
@@ -36,12 +37,18 @@ class Large:
         self.labels, self.tier = labels, tiers.add_tier(project, name="emotion")
         self.names = {label: tiers.add_label(self.tier, name=str(label)) for label in np.unique(labels)}
         self.recordings = []
-        audio = {"rate": 16_000, "channels": 1, "duration_ms": 3_600_000, "voice_ms": 1_800_000, "segmentation": VOICE}
+        audio = {
+            "rate": 16_000,
+            "channels": 1,
+            "duration_ms": 3_600_000,
+            "voice_ms": 1_800_000,
+            "segmentation": Energy.version,
+        }
         for n, part in enumerate(np.split(vectors, RECORDINGS)):
             rows = np.zeros(SEGMENTS_EACH, row_type(vectors.shape[1]))
             rows["start"], rows["vector"] = np.arange(SEGMENTS_EACH) * EVERY_MS, part
             rows["end"] = rows["start"] + LENGTH_MS
-            save_array(paths.vectors(digest := f"{n:064}", VOICE, project.extractor), rows)
+            save_array(paths.vectors(digest := f"{n:064}", Energy.version, project.extractor), rows)
             self.recordings.append(project.recordings.create(name=str(n), digest=digest, segments=len(rows), **audio))
 
     def place(self, row: int) -> dict[str, int]:

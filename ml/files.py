@@ -8,6 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from numpy.lib.recfunctions import require_fields
 from numpy.typing import NDArray
 
 UNFINISHED = ".unfinished"
@@ -37,10 +38,14 @@ def save_array(path: Path, array: NDArray[np.generic]) -> None:
         np.save(file, array, allow_pickle=False)
 
 
-def load_array(path: Path) -> NDArray[Any] | None:
-    """The array, mapped if it is large, or None if its file is missing or cut short."""
+def load_array(path: Path, fields: np.dtype[np.void] | None = None) -> NDArray[Any] | None:
+    """The array, mapped if it is large, or None if its file is missing or cut short.
+
+    Any of `fields` that were added since the file was written are 0.
+    """
     try:
         # A map holds a file descriptor, and a round may have thousands of small files in hand.
-        return np.asarray(np.load(path, "r" if path.stat().st_size > MAP_ABOVE else None))
+        array = np.asarray(np.load(path, "r" if path.stat().st_size > MAP_ABOVE else None))
     except (FileNotFoundError, ValueError, EOFError):
         return None
+    return array if fields is None or array.dtype == fields else require_fields(array, fields)

@@ -6,6 +6,9 @@ import soundfile
 
 RATE = 16_000
 LOW, HIGH = 110, 330  # two voices that any feature tells apart
+#: A project for these signals: they are no real voices, so a trained detector would pass over them.
+PLAIN = {"features": "classic", "detector": "energy", "splits": False}
+PLAIN_OPTIONS = ("--features", "classic", "--detector", "energy", "--no-splits")
 
 
 def tone(seconds, hz=1000, rate=RATE, level=0.5):
@@ -57,3 +60,9 @@ def encoded(path, samples, codec, rate=RATE, *, start=0, video=False):
             frame.sample_rate, frame.pts = rate, start * rate
             container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
+
+
+def interview(first, second, seconds):
+    """Two microphones, each of which hears the other person 20 dB down. `first` and `second` are as for `with_sounds`."""
+    own = np.column_stack([with_sounds(np.zeros(seconds * RATE, np.float32), sounds) for sounds in (first, second)])
+    return own + 0.1 * np.roll(own[:, ::-1], 50, axis=0) + np.column_stack([noise(seconds, seed=n) for n in (1, 2)])

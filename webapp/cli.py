@@ -11,11 +11,14 @@ usage: earmark COMMAND [options]
   link      print another sign-in link
   worker    start one more worker
   add       add recordings to a project
+  segment   cut recordings into segments again
   import    read label files
   train     run a round now
   queue     print the segments to label next
   export    write the labels, and the suggestions if asked
   simulate  replay active learning against known labels
+  mix       make a noisy, labelled corpus from clean speech
+  sweep     measure a room's impulse response, for mix
 
 `earmark COMMAND --help` describes one. State lives in the folder EARMARK_DATA.
 """

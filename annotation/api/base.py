@@ -81,8 +81,8 @@ class Id(serializers.IntegerField):
 
 
 class Channel(serializers.IntegerField):
-    def __init__(self) -> None:
-        super().__init__(required=False, allow_null=True, help_text="Counted from 1. None is all of them.")
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, allow_null=True, help_text="Counted from 1. None is all of them.", **options)
 
 
 def gone(model: type[Model], pk: object) -> str:
@@ -131,6 +131,10 @@ class SpanFields(Serializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         attrs["span"] = Span(attrs.pop("start_ms"), attrs.pop("end_ms"))
         return attrs
+
+
+class StretchFields(SpanFields):
+    channel = Channel()
 
 
 class IntervalFields(SpanFields):

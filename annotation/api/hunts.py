@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import EstimateSerializer, InProject, Own, Serializer, SpanFields
+from annotation.api.base import EstimateSerializer, InProject, Own, Serializer, StretchFields
 from annotation.limits import MOST_LABELS
 from annotation.models import Denial, Hunt, Label, Recording, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
@@ -36,7 +36,7 @@ class HuntSerializer(Serializer):
         return [label.pk for label in progress.hunt.labels.all()]
 
 
-class DenialSerializer(SpanFields):
+class DenialSerializer(StretchFields):
     id = serializers.UUIDField(default=uuid4)
     hunt = Own(Hunt)
     recording = Own(Recording)

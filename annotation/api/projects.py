@@ -18,6 +18,8 @@ class ProjectSerializer(Serializer):
     name = serializers.CharField(max_length=LONGEST_NAME)
     description = serializers.CharField(max_length=LONGEST_TEXT, required=False, allow_blank=True)
     features = serializers.ChoiceField(Project.Features.choices, required=False)
+    detector = serializers.ChoiceField(Project.Detector.choices, required=False, help_text="What finds voice.")
+    splits = serializers.BooleanField(required=False, help_text="Cut where the speaker changes or an event begins.")
     batch_size = serializers.IntegerField(min_value=1, max_value=200, required=False)
     has_checks = serializers.BooleanField(required=False, help_text="Whether the queue gives out checks.")
     recordings = serializers.IntegerField(source="recording_count", read_only=True)

@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import EstimateSerializer, Id, InProject, IntervalFields, Own, Serializer, SpanFields
+from annotation.api.base import Channel, EstimateSerializer, Id, InProject, IntervalFields, Own, Serializer, SpanFields
 from annotation.api.hunts import HuntSerializer
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_TIERS
@@ -18,6 +18,7 @@ from annotation.selectors.audio import with_context
 from annotation.selectors.progress import standing
 from annotation.services import queue
 from annotation.services.offers import Offer
+from ml.audio.decode import MAX_CHANNELS
 
 
 class TierList(Serializer):
@@ -26,6 +27,7 @@ class TierList(Serializer):
 
 class InHand(SpanFields):
     recording = Id()
+    channel = Channel(min_value=1, max_value=MAX_CHANNELS)
 
 
 class Take(TierList):
@@ -53,6 +55,7 @@ class OfferSerializer(Serializer):
     duration_ms = serializers.IntegerField(source="item.recording.duration_ms")
     start_ms = serializers.IntegerField(source="item.start_ms")
     end_ms = serializers.IntegerField(source="item.end_ms")
+    channel = Channel(source="item.channel")
     window = serializers.SerializerMethodField(help_text="The segment with its context.")
     is_piece = serializers.BooleanField(help_text="What is left of a segment that a label cuts.")
     reason = serializers.CharField()
@@ -93,6 +96,7 @@ class Taken(Serializer):
 
 class SkipSerializer(IntervalFields):
     id = serializers.UUIDField(default=uuid4)
+    channel = Channel()
 
 
 class Queue(InProject[Lease]):
@@ -106,7 +110,7 @@ class Queue(InProject[Lease]):
         """Lease the next segments to label, for three minutes. Asking again renews the leases."""
         asked = self.read(Take)
         tiers = list(dict.fromkeys(asked.pop("tiers")))
-        asked["in_hand"] = [(place["recording"], place["span"]) for place in asked["in_hand"]]
+        asked["in_hand"] = [(place["recording"], place["span"], place.get("channel")) for place in asked["in_hand"]]
         items = queue.take(self.project, tiers, user=self.user, **asked)
         check = items.pop() if items and items[-1].is_check else None
         now = standing(self.project, tiers, self.user, asked["holder"], asked["hunt"])

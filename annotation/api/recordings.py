@@ -9,8 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Own, Pages, Serializer, SpanFields
+from annotation.api.base import InProject, Own, Pages, Serializer, StretchFields
 from annotation.api.jobs import JobSerializer
+from annotation.api.segmenting import ChannelsAre
 from annotation.models import Job, Label, Recording
 from annotation.selectors import audio
 from annotation.selectors.recordings import matching
@@ -26,6 +27,7 @@ class RecordingSerializer(serializers.ModelSerializer[Recording]):
             "duration_ms",
             "rate",
             "channels",
+            "channels_are",
             "segments",
             "voice_ms",
             "speakers",
@@ -36,7 +38,7 @@ class Speakers(Serializer):
     speakers = serializers.ListField(child=Own(Label), max_length=2000)
 
 
-class Picture(SpanFields):
+class Picture(StretchFields):
     columns = serializers.IntegerField(min_value=50, max_value=2000, default=1000, help_text="About its width.")
 
 
@@ -53,6 +55,7 @@ class Piece(Serializer):
     size = serializers.IntegerField(min_value=0, help_text="Of the whole file, in bytes.")
     offset = serializers.IntegerField(min_value=0, default=0)
     clips = serializers.BooleanField(default=False, help_text="The file is one segment.")
+    channels = ChannelsAre(default="")
 
 
 @extend_schema_view(list=extend_schema(parameters=[Search]))
@@ -76,11 +79,11 @@ class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Rec
         recordings.remove(self.get_object())
         return Response(status=204)
 
-    @extend_schema(parameters=[SpanFields], responses={(200, "audio/wav"): bytes})
+    @extend_schema(parameters=[StretchFields], responses={(200, "audio/wav"): bytes})
     @action(detail=True)
     def clip(self, request: Request, **url: Any) -> HttpResponse:
         """An interval as mono WAV at the recording's own rate."""
-        wav = audio.clip_wav(self.get_object(), **self.read(SpanFields, request.query_params))
+        wav = audio.clip_wav(self.get_object(), **self.read(StretchFields, request.query_params))
         return HttpResponse(wav, "audio/wav")
 
     @extend_schema(parameters=[Picture], responses={(200, "image/png"): bytes})

@@ -18,6 +18,7 @@ from annotation.selectors import cards
 from annotation.selectors.maps import STEPS, segment_map
 from annotation.services.edits import uphold
 from annotation.services.similar import similar
+from ml.audio.decode import MAX_CHANNELS
 
 
 class CategoryTier(Own):
@@ -64,6 +65,7 @@ class Like(Paged, SpanFields, OfTier):
 class Moment(Serializer):
     recording = Id()
     start_ms = serializers.IntegerField(min_value=0, max_value=1 << 30)
+    channel = Channel(min_value=0, max_value=MAX_CHANNELS)
 
 
 class Picked(OfTier):
@@ -85,6 +87,7 @@ class CardSerializer(Serializer):
     name = serializers.CharField()
     start_ms = serializers.IntegerField(source="span.start")
     end_ms = serializers.IntegerField(source="span.end")
+    channel = Channel()
     is_open = serializers.BooleanField(help_text="Whether it is still to be labelled.")
     can_label = serializers.BooleanField(help_text="False if its label speaks for other segments too.")
     is_piece = serializers.BooleanField(help_text="What is left of a segment that a label cuts.")
@@ -114,6 +117,7 @@ class MapSerializer(Serializer):
     names = serializers.DictField(child=serializers.CharField(), help_text="Of the recordings, by id.")
     x, y = column(f"0 to {STEPS}."), column(f"0 to {STEPS}.")
     recording, start_ms, end_ms = column(), column(), column()
+    channel = column("Or 0.")
     label = column("People's, or 0.")  # type: ignore[assignment]
     suggestion = column("Or 0.")
     oddness = column(f"The rank by outlier score, from 0 to {STEPS} for the most unusual.")
@@ -155,9 +159,8 @@ class Segments(InProject[Annotation]):
     def picked(self, request: Request, **url: Any) -> Response:
         """The segments at these places, as they stand on a tier. Nothing is changed."""
         asked = self.read(Picked)
-        return self.reply(
-            cards.picked(asked["tier"], [(each["recording"], each["start_ms"]) for each in asked["segments"]])
-        )
+        moments = [(each["recording"], each["start_ms"], each.get("channel") or 0) for each in asked["segments"]]
+        return self.reply(cards.picked(asked["tier"], moments))
 
     @extend_schema(parameters=[OfTier], responses=MapSerializer)
     @action(detail=False)

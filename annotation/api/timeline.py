@@ -11,7 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, Own, Serializer, SpanFields
+from annotation.api.base import Channel, InProject, Own, Serializer, StretchFields
 from annotation.api.tiers import TierSerializer
 from annotation.models import Recording, Tier
 from annotation.selectors import audio
@@ -31,7 +31,8 @@ class LaneSerializer(Serializer):
     contents = serializers.JSONField(
         allow_null=True,
         help_text=f"Null for a known version. Otherwise rows: `annotations` ({', '.join(ANNOTATION_ROW)}), "
-        "`suggestions` (start_ms, end_ms, label or 0, confidence, is_piece) and `complete` (start_ms, end_ms).",
+        "`suggestions` (start_ms, end_ms, label or 0, confidence, is_piece, channel or 0) and "
+        "`complete` (start_ms, end_ms).",
     )
 
 
@@ -48,10 +49,6 @@ class TileFields(Serializer):
 class SpectrogramFields(TileFields):
     window_ms = serializers.IntegerField(min_value=4, max_value=32, default=32)
     gain_db = serializers.IntegerField(min_value=0, max_value=40, default=0)
-
-
-class StretchFields(SpanFields):
-    channel = Channel()
 
 
 class StreamFields(StretchFields):

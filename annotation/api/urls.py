@@ -15,6 +15,7 @@ from annotation.api import (
     queue,
     recordings,
     review,
+    segmenting,
     simulations,
     tiers,
     timeline,
@@ -31,6 +32,7 @@ project.register("uploads", recordings.Uploads, "uploads")
 project.register("recordings", recordings.Recordings, "recordings")
 project.register("recordings", timeline.Timelines, "timelines")
 project.register("segments", review.Segments, "segments")
+project.register("segmenting", segmenting.Segmenting, "segmenting")
 project.register("edits", edits.Edits, "edits")
 project.register("jobs", jobs.Jobs, "jobs")
 project.register("rounds", jobs.Rounds, "rounds")

@@ -5,6 +5,7 @@ from annotation.models.jobs import Job
 from annotation.models.projects import Label, Project, Recording, Tier
 from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
+from annotation.models.segmenting import Microphone, Tuning
 from annotation.models.simulations import Simulation
 from annotation.models.transfers import Import, Release, Source
 
@@ -22,6 +23,7 @@ __all__ = [
     "Job",
     "Label",
     "Lease",
+    "Microphone",
     "Project",
     "QueueItem",
     "Recording",
@@ -33,4 +35,5 @@ __all__ = [
     "Source",
     "Stretch",
     "Tier",
+    "Tuning",
 ]

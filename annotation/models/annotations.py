@@ -17,6 +17,8 @@ class Interval(models.Model):
     tier = models.ForeignKey(Tier, models.CASCADE)
     start_ms = models.PositiveIntegerField()
     end_ms = models.PositiveIntegerField()
+    #: Counted from 1. None is all of them.
+    channel = models.PositiveSmallIntegerField(null=True)
 
     class Meta:
         abstract = True
@@ -47,8 +49,6 @@ class Annotation(Interval):
         IMPORTED = "imported"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    #: Counted from 1. None is all of them.
-    channel = models.PositiveSmallIntegerField(null=True)
     label = models.ForeignKey(Label, models.CASCADE, null=True)
     rating = models.FloatField(null=True)
     text = models.TextField(blank=True)

@@ -11,6 +11,8 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         INGEST = "ingest"
         DEMO = "demo"
+        #: Segment the recording called `name` again.
+        SEGMENT = "segment"
         ROUND = "round"
         SIMULATION = "simulation"
 
@@ -21,7 +23,7 @@ class Job(models.Model):
         SKIPPED = "skipped"
         FAILED = "failed"
 
-    QUEUES = {"ingest": [Kind.INGEST, Kind.DEMO], "train": [Kind.ROUND], "simulate": [Kind.SIMULATION]}
+    QUEUES = {"ingest": [Kind.INGEST, Kind.DEMO, Kind.SEGMENT], "train": [Kind.ROUND], "simulate": [Kind.SIMULATION]}
     #: The queues that Celery serves. Simulations are rare, so their worker is started when one waits.
     CELERY_QUEUES = ["ingest", "train"]
     UNFINISHED = [State.WAITING, State.RUNNING]
@@ -45,6 +47,8 @@ class Job(models.Model):
     host = models.CharField(max_length=255, blank=True)
     upload = models.UUIDField(null=True, unique=True)
     clips = models.BooleanField(default=False)
+    #: One of `Recording.Channels`. Blank if nobody has said.
+    channels_are = models.CharField(max_length=16, blank=True)
     #: The audio being stored, which must not be cleared away meanwhile.
     digest = models.CharField(max_length=64, blank=True)
 

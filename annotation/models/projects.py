@@ -13,13 +13,20 @@ class Project(models.Model):
         ENCODER = "encoder"
         CLASSIC = "classic"
 
+    class Detector(models.TextChoices):
+        NETWORK = "network"
+        FOREST = "forest"
+        ENERGY = "energy"
+
     name = models.CharField(max_length=LONGEST_NAME, unique=True)
     description = models.TextField(blank=True)
     members = models.ManyToManyField(User, related_name="projects")
     features = models.CharField(max_length=16, choices=Features, default=Features.ENCODER)
     #: How recordings that are added are cut into segments: see `ml.voice.segmentation`.
-    detector = models.CharField(max_length=16, default="network")
+    detector = models.CharField(max_length=16, choices=Detector, default=Detector.NETWORK)
     splits = models.BooleanField(default=True)
+    #: Counts the times that a recording was segmented again.
+    recuts = models.PositiveIntegerField(default=0)
     #: What compares voices. Blank is the default. One back end runs the ONNX model in the folder `speaker_model`.
     speaker_method = models.CharField(max_length=16, blank=True)
     speaker_model = models.TextField(blank=True)
@@ -102,6 +109,16 @@ class Label(models.Model):
 
 
 class Recording(models.Model):
+    class Channels(models.TextChoices):
+        MIXED = "mixed"
+        #: Each is one person's microphone.
+        SEPARATE = "separate"
+        #: Mixed, but they differ as microphones would, and nobody has said yet which is right.
+        DIFFERING = "differing"
+
+    #: What a person can say.
+    CHOSEN = (Channels.MIXED.value, Channels.SEPARATE.value)
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="recordings")
     name = models.CharField(max_length=LONGEST_PATH)
     #: SHA-256 of the original file. Recordings with the same digest share their stored audio.
@@ -111,6 +128,8 @@ class Recording(models.Model):
     rate = models.PositiveIntegerField()
     channels = models.PositiveSmallIntegerField()
     duration_ms = models.PositiveIntegerField()
+    channels_are = models.CharField(max_length=16, choices=Channels, default=Channels.MIXED)
+    #: The key of a `Segmentation`.
     segmentation = models.CharField(max_length=80)
     segments = models.PositiveIntegerField()
     voice_ms = models.PositiveIntegerField()

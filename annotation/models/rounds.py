@@ -12,6 +12,8 @@ class Round(models.Model):
     #: The size of the pool when the space was fitted.
     space_segments = models.PositiveIntegerField()
     parts = models.JSONField()
+    #: The project's `recuts` that its parts have caught up with.
+    recuts = models.PositiveIntegerField(default=0)
     segments = models.PositiveIntegerField()
     created = models.DateTimeField(auto_now_add=True)
 

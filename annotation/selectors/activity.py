@@ -23,6 +23,8 @@ class Activity:
     remarks: list[Job]
     more_remarks: int
     skipped: int
+    #: Whether all that is under way is recordings being segmented again.
+    only_segmenting: bool
 
     @property
     def adding(self) -> bool:
@@ -53,4 +55,5 @@ def activity(project: Project) -> Activity:
         remarks=list(remarks.order_by(Case(When(state=Job.State.FAILED, then=0), default=1), "pk")[:LISTED_JOBS]),
         more_remarks=max(0, remarks.count() - LISTED_JOBS),
         skipped=states[Job.State.SKIPPED],
+        only_segmenting=not files.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.SEGMENT).exists(),
     )

@@ -27,12 +27,12 @@ def with_context(recording: Recording, span: Span) -> Span:
     return Span(max(0, span.start - context), min(recording.duration_ms, span.end + context))
 
 
-def clip_wav(recording: Recording, span: Span) -> bytes:
-    return as_wav(_read(recording, span, recording.rate), recording.rate)
+def clip_wav(recording: Recording, span: Span, channel: int | None = None) -> bytes:
+    return as_wav(_read(recording, span, channel, recording.rate), recording.rate)
 
 
-def clip_spectrogram(recording: Recording, span: Span, columns: int) -> bytes:
-    return as_png(spectrogram(_read(recording, span, mel.RATE), columns))
+def clip_spectrogram(recording: Recording, span: Span, columns: int, channel: int | None = None) -> bytes:
+    return as_png(spectrogram(_read(recording, span, channel, mel.RATE), columns))
 
 
 def stream(recording: Recording, span: Span, pause_ms: int, channel: int | None = None) -> WavStream:
@@ -101,7 +101,7 @@ def _check(recording: Recording, span: Span, channel: int | None, longest_ms: in
         raise EarmarkError(f"A clip can be {longest_ms // 60_000} minutes long at most.")
 
 
-def _read(recording: Recording, span: Span, rate: int) -> Floats:
-    _check(recording, span, None, LONGEST_CLIP_MS)
+def _read(recording: Recording, span: Span, channel: int | None, rate: int) -> Floats:
+    _check(recording, span, channel, LONGEST_CLIP_MS)
     with Reader(stored_audio(recording)) as reader:
-        return reader.read(span, rate=rate)
+        return reader.read(span, channel=channel, rate=rate)

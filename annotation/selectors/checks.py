@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import Annotation, Hunt
-from annotation.selectors.marks import TierMarks, as_marks
+from annotation.selectors.marks import CHANNEL, PLACED, TierMarks, as_marks
 from ml.arrays import Ints, Mask, Records
 from ml.estimates.checks import CHECK
 from ml.learning.coverage import covered, touched
@@ -34,7 +34,8 @@ def answers(marks: TierMarks, hunt: Hunt | None, segments: Records, labels: Ints
     """
     rows = marks.tier.check_set.filter(hunt=hunt, is_served=True).order_by("pk")
     served = np.array(
-        list(rows.values_list("recording", "start_ms", "end_ms", "chance", "newest", "pk", "is_closed")), SERVED
+        list(rows.values_list("recording", "start_ms", "end_ms", CHANNEL, "chance", "newest", "pk", "is_closed")),
+        SERVED,
     )
     if not len(served):
         return Answers(np.zeros(0, CHECK), 0, 0, {})
@@ -46,7 +47,7 @@ def answers(marks: TierMarks, hunt: Hunt | None, segments: Records, labels: Ints
     unlabelled = np.concatenate([marks.voiceless, marks.denials_in(hunt)])
     closed = under(marks.annotations, marks.complete, unlabelled)
     given = Annotation.with_retracted.filter(tier=marks.tier, how=Annotation.How.BLIND)
-    blind = served[closed & under(as_marks(given), unlabelled)]
+    blind = served[closed & under(as_marks(given, *PLACED), unlabelled)]
     checks, answered = _with_labels(blind, segments, labels)
     stale = closed != served["was_closed"]
     closing = dict(zip(served["id"][stale].tolist(), closed[stale].tolist(), strict=True))

@@ -23,8 +23,8 @@ class Cell:
     checks: int
     #: Of the label's unlabelled segments, by the checks' weights.
     share: float
-    #: Some of its checks, each as a recording, a start and an end.
-    places: list[tuple[int, int, int]]
+    #: Some of its checks, each as a recording, a start, an end and a channel.
+    places: list[tuple[int, ...]]
 
 
 class Confusion:
@@ -38,8 +38,8 @@ class Confusion:
         ]
         self._places, self._weights = defaultdict(list), defaultdict[tuple[int, int], float](float)
         self._totals = defaultdict[int, float](float)
-        for recording, start, end, label, suggested, weight in checked.tolist():
-            self._places[label, suggested].append((recording, start, end))
+        for *place, label, suggested, weight in checked.tolist():
+            self._places[label, suggested].append(tuple(place))
             self._weights[label, suggested] += weight
             self._totals[label] += weight
         ids, self._counts = np.unique([checked["label"], checked["suggested"]], return_counts=True)

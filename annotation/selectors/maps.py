@@ -40,6 +40,7 @@ def segment_map(tier: Tier) -> dict[str, Any]:
         "recording": places["recording"],
         "start_ms": places["start"],
         "end_ms": places["end"],
+        "channel": places["channel"],
         "label": coverage.labels,
         "suggestion": np.where(coverage.open, said["label"], 0),
         "oddness": oddness * STEPS // max(1, len(rows) - 1),

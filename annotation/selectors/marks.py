@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, Hunt, Label, Recording, Tier
+from annotation.models import Annotation, Hunt, Label, Microphone, Recording, Tier
 from annotation.selectors.projects import voice_label
 from ml.arrays import Records
 from ml.learning.coverage import Coverage, cover, marks
 from ml.time import Span
 
-SAID = ("label", Coalesce("channel", 0), "is_piece")
+CHANNEL = Coalesce("channel", 0)
+SAID = ("label", CHANNEL, "is_piece")
+#: For intervals that have no label.
+PLACED = (Value(0), CHANNEL)
 
 
 class TierMarks:
@@ -46,12 +49,12 @@ class TierMarks:
 
     @cached_property
     def skipped(self) -> Records:
-        return as_marks(self.tier.skip_set.filter(self.where))
+        return as_marks(self.tier.skip_set.filter(self.where), *PLACED)
 
     @cached_property
     def denials(self) -> Records:
         """Each has its hunt's id in the place of a label."""
-        return as_marks(self.tier.denial_set.filter(self.where), "hunt")
+        return as_marks(self.tier.denial_set.filter(self.where), "hunt", CHANNEL)
 
     @cached_property
     def sought(self) -> dict[int, list[int]]:
@@ -73,6 +76,12 @@ class TierMarks:
             allowed[recording].append(label)
         return dict(allowed)
 
+    @cached_property
+    def microphones(self) -> dict[tuple[int, int], int]:
+        """The label of each channel that is one person's own, by recording and channel. Only speakers have any."""
+        found = Microphone.objects.filter(speaker__tier=self.tier, recording__channels_are=Recording.Channels.SEPARATE)
+        return {(pk, channel): label for pk, channel, label in found.values_list("recording", "channel", "speaker")}
+
     def denials_in(self, hunt: Hunt | None) -> Records:
         own: Records = self.denials[self.denials["label"] == (hunt.pk if hunt else 0)]
         return own
@@ -87,9 +96,8 @@ class TierMarks:
     def fingerprint(self, versions: list[str]) -> str:
         """Equal for two rounds only if they would do the same work. `versions` name whatever else goes into it."""
         arrays = (self.annotations, self.complete, self.voiceless, self.skipped, self.denials)
-        digest = hashlib.sha256(
-            repr((versions, self.background, self.allowed, self.sought, list(map(len, arrays)))).encode()
-        )
+        facts = (versions, self.background, self.allowed, self.microphones, self.sought, list(map(len, arrays)))
+        digest = hashlib.sha256(repr(facts).encode())
         for array in arrays:
             digest.update(array.tobytes())
         return digest.hexdigest()

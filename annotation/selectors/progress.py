@@ -73,12 +73,12 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, 
     kinds = set(project.jobs.filter(state__in=Job.UNFINISHED).order_by().values_list("kind", flat=True).distinct())
     failed = project.jobs.filter(kind=Job.Kind.ROUND, state=Job.State.FAILED).last()
     project = Project.objects.select_related("round").get(pk=project.pk)
-    place = ("recording", "start_ms", "end_ms")
+    place = ("recording", "start_ms", "end_ms", "channel")
     return Standing(
         round=project.round.number if project.round else 0,
         pending=project.pending,
         batch_size=project.batch_size,
-        adding=bool(kinds & {Job.Kind.INGEST, Job.Kind.DEMO}),
+        adding=bool(kinds & set(Job.QUEUES["ingest"])),
         training=Job.Kind.ROUND in kinds,
         failure=failed.message if failed else "",
         skipped=Skip.objects.filter(tier__in=tiers, user=user).values(*place).distinct().count(),

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from annotation.models import Hunt, Label, QueueItem
+from annotation.models import Hunt, Label, QueueItem, Tier
 
 UNUSUAL = 0.9
 DOUBTFUL = 0.6
@@ -21,6 +21,8 @@ def hunt_reason(hunt: Hunt) -> str:
 
 def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Label]) -> str:
     """`suggestion` is the item's `SUGGESTION`. Without one, as where suggestions are hidden, no label is named."""
+    if item.channel and item.tier.role == Tier.Role.SPEAKER:
+        return f"Whoever you name here is suggested for all of channel {item.channel}."
     choices = [] if suggestion is None else [suggestion["label"], suggestion["rival"]]
     rivals = [labels[pk].name for pk in choices if pk in labels]
     unusual = f"is among the {max(1, ceil(100 * (1 - item.oddness)))}% most unusual sounds here"

@@ -63,3 +63,8 @@ def neighbours(recording: Recording) -> tuple[Recording | None, Recording | None
     """The recordings before and after this one, by name."""
     others = recording.project.recordings
     return others.filter(name__lt=recording.name).last(), others.filter(name__gt=recording.name).first()
+
+
+def differing_channels(project: Project) -> list[str]:
+    """The names of the recordings that may have a microphone for each person, where nobody has said."""
+    return list(project.recordings.filter(channels_are=Recording.Channels.DIFFERING).values_list("name", flat=True))

@@ -4,10 +4,12 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from annotation import paths
 from annotation.models import Fit, Project, Round
+from annotation.selectors.checks import CHECKED
 from ml.arrays import Records
 from ml.estimates.estimate import Estimate
 from ml.files import load_array
@@ -49,7 +51,7 @@ def verdicts_of(project: Project, fit: Fit | None) -> Records | None:
 
 def checked_of(project: Project, fit: Fit | None) -> Records | None:
     """A `CHECKED` for each answered check, or None as for `suggestions_of`."""
-    return _array_of(project, fit, "checked.npy")
+    return _array_of(project, fit, "checked.npy", CHECKED)
 
 
 def estimate_in(stored: list[float] | None) -> Estimate | None:
@@ -57,8 +59,12 @@ def estimate_in(stored: list[float] | None) -> Estimate | None:
     return Estimate(*stored) if stored else None
 
 
-def _array_of(project: Project, fit: Fit | None, ending: str) -> Records | None:
-    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.{ending}") if fit and fit.suggestions else None
+def _array_of(
+    project: Project, fit: Fit | None, ending: str, fields: np.dtype[np.void] | None = None
+) -> Records | None:
+    if not (fit and fit.suggestions):
+        return None
+    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.{ending}", fields)
 
 
 def _load(folder: Path, stems: tuple[str, ...]) -> Pool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from annotation.models import Annotation, Completion, Skip, Tier
 from annotation.selectors.marks import voiceless
@@ -14,7 +15,8 @@ FURTHEST_START_MS = 10_000
 
 def overlapping(intervals: QuerySet[Any]) -> Exists:
     meeting = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
-    return Exists(intervals.filter(meeting, start_ms__lt=F("end_ms")))
+    on_its_channel = Q(channel=None) | Q(channel=Coalesce(OuterRef("channel"), F("channel")))
+    return Exists(intervals.filter(meeting, on_its_channel, start_ms__lt=F("end_ms")))
 
 
 def repeated() -> Exists:

@@ -7,6 +7,7 @@ import numpy as np
 
 from annotation.models import Fit, Project, Tier
 from annotation.selectors.marks import TierMarks
+from annotation.selectors.microphones import channel_speakers
 from annotation.selectors.rounds import suggestions_of
 from ml.arrays import Ints, Records
 from ml.learning.coverage import pairs, shared_ms
@@ -16,10 +17,11 @@ LEAST_KNOWN = 0.5
 
 
 def known_speakers(marks: TierMarks, spans: Records) -> Ints:
-    """(n,) whoever the speaker tier has over most of each span, or else its recording's only listed speaker, or 0."""
+    """(n,) whoever the speaker tier has over most of each span, or else its channel's or recording's only one, or 0."""
     recordings, index = np.unique(spans["recording"], return_inverse=True)
     listed = [marks.allowed.get(pk, []) for pk in recordings.tolist()]
     speakers: Ints = np.array([names[0] if len(names) == 1 else 0 for names in listed], int)[index]
+    speakers = np.where(given := channel_speakers(marks, spans), given, speakers)
     rows, which = pairs(spans, turns := marks.annotations)
     longest = np.argsort(-shared_ms(spans[rows], turns[which]), kind="stable")
     heard, first = np.unique(rows[longest], return_index=True)
@@ -49,7 +51,7 @@ class Speakers:
     @cached_property
     def _speakers(self) -> Ints | None:
         suggestions = suggestions_of(self._tier.project, self._fit)
-        speakers = known_speakers(TierMarks(self._tier), self._segments[["recording", "start", "end"]])
+        speakers = known_speakers(TierMarks(self._tier), self._segments[["recording", "start", "end", "channel"]])
         if suggestions is not None and len(suggestions) == len(speakers):
             speakers = np.where(speakers, speakers, suggestions["label"])
         return speakers if np.mean(speakers > 0) >= LEAST_KNOWN else None

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from annotation.models import Label, Tier
-from annotation.selectors.marks import TierMarks
+from annotation.selectors.marks import CHANNEL, TierMarks
 from annotation.selectors.projects import voice_label
 from annotation.selectors.rounds import current_fits, suggestions_of
 from ml.arrays import Ints, Records
@@ -21,6 +21,7 @@ OPEN_PIECE = np.dtype(
         ("recording", "i8"),
         ("start", "i4"),
         ("end", "i4"),
+        ("channel", "i4"),
         ("label", "i8"),
         ("confidence", "f4"),
         ("piece", "?"),
@@ -52,13 +53,15 @@ def suggested(tier: Tier, stored: Records | None, rows: Ints) -> Records:
 
 def _with_imported(tier: Tier, pieces: Records, said: TierMarks) -> Records:
     """Until the tier is trained, imported suggestions stand in for the segments that they touch. Their `row` is −1."""
-    fields = ("recording", "start_ms", "end_ms", "label", "confidence")
+    fields = ("recording", "start_ms", "end_ms", CHANNEL, "label", "confidence")
     found = list(
-        tier.importedsuggestion_set.filter(said.where, replaced_by=None).order_by(*fields[:2]).values_list(*fields)
+        tier.importedsuggestion_set.filter(said.where, replaced_by=None)
+        .order_by("recording", "start_ms")
+        .values_list(*fields)
     )
     if not found:
         return pieces
-    given = np.array([(-1, *row[:4], np.nan if row[4] is None else row[4], False) for row in found], OPEN_PIECE)
+    given = np.array([(-1, *row, np.nan if sure is None else sure, False) for *row, sure in found], OPEN_PIECE)
     index, spans = said.on(given).open_pieces(given)
     rests = given[index]
     rests["piece"] = spans[:, 1] - spans[:, 0] < rests["end"] - rests["start"]
@@ -90,7 +93,7 @@ def open_pieces(
     index, spans = marked.on(places).open_pieces(places)
     said = suggested(tier, stored, rows[index])
     pieces = np.empty(len(index), OPEN_PIECE)
-    pieces["row"], pieces["recording"] = rows[index], places["recording"][index]
+    pieces["row"], pieces[["recording", "channel"]] = rows[index], places[["recording", "channel"]][index]
     pieces["start"], pieces["end"] = spans.T
     pieces["piece"] = pieces["end"] - pieces["start"] < (places["end"] - places["start"])[index]
     pieces["label"], pieces["confidence"] = said["label"], said["confidence"]

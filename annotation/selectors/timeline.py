@@ -16,6 +16,7 @@ from ml.time import Span
 
 #: Rows are lists, which for thousands of annotations is several times quicker to write and to read than objects.
 ANNOTATION_ROW = ("id", "start_ms", "end_ms", "value", "channel", "author", "how", "is_piece")
+SUGGESTED = ("start", "end", "label", "piece", "channel")
 VALUES = {Tier.Kind.CATEGORY: "label", Tier.Kind.RATING: "rating", Tier.Kind.TEXT: "text"}
 
 
@@ -72,8 +73,8 @@ def _suggestions(recording: Recording, tier: Tier, fit: Fit | None, within: Span
     )
     confidences = pieces["confidence"].astype(float).round(3).astype(object)
     confidences[np.isnan(pieces["confidence"])] = None
-    start, end, label, is_piece = (pieces[name].tolist() for name in ("start", "end", "label", "piece"))
-    return list(zip(start, end, label, confidences, is_piece, strict=True))
+    start, end, label, is_piece, channel = (pieces[name].tolist() for name in SUGGESTED)
+    return list(zip(start, end, label, confidences, is_piece, channel, strict=True))
 
 
 def _versions(recording: Recording, tiers: list[Tier], fits: dict[int, Fit]) -> dict[int, str]:

@@ -23,8 +23,8 @@ def draw_checks(draft: Draft, chances: Mapping[Tier, Floats], items: int, hunt: 
     reach = {tier: shared[own > 0].sum() for tier, own in chances.items()}
     newest = int(pool.segments["recording"].max())
     rows, drawn_by = draw(shared, items // (EVERY - 1), np.random.default_rng(draft.round.number))
-    for row, (recording, start, end), chance in zip(rows, pool.spans(rows).tolist(), drawn_by, strict=True):
-        place = {"recording_id": recording, "start_ms": start, "end_ms": end}
+    for row, (recording, start, end, channel), chance in zip(rows, pool.spans(rows).tolist(), drawn_by, strict=True):
+        place = {"recording_id": recording, "start_ms": start, "end_ms": end, "channel": channel or None}
         for tier, own in chances.items():
             if own[row]:
                 yield Check(**place, tier=tier, hunt=hunt, chance=min(1, chance / reach[tier]), newest=newest)

@@ -16,16 +16,19 @@ from ml.files import save_array
 
 def record(lesson: Lesson, fingerprint: str, last: Fit | None) -> Fit:
     """Write the arrays, and return the row unsaved. `last` is the tier's standing fit."""
-    fit = Fit(round=lesson.draft.round, tier=lesson.tier, fingerprint=fingerprint, unlabelled=len(lesson.open_rows))
+    fit = Fit(
+        round=lesson.draft.round, tier=lesson.tier, fingerprint=fingerprint, unlabelled=int(lesson.coverage.open.sum())
+    )
     fit.labelled = _counts(lesson.belief.targets)
     fit.examples, fit.classes = sum(fit.labelled.values()), len(fit.labelled)
     spent, fit.timed_until = time_spent(lesson.tier, last.timed_until if last else None)
     fit.spent_ms = spent // timedelta(milliseconds=1) + ((last and last.spent_ms) or 0)
     if lesson.held_out:
         fit.accuracy, fit.uar = lesson.held_out.accuracy, lesson.held_out.uar
+    if lesson.belief.classifier or lesson.given.any():
+        _add_suggestions(fit, lesson)
     if lesson.belief.classifier:
         fit.choice = lesson.belief.classifier.choice
-        _add_suggestions(fit, lesson)
         _add_estimates(fit, lesson)
         fit.changed = last.changed if last and last.examples == fit.examples else _changed(lesson, last)
     return fit
@@ -37,7 +40,7 @@ def _add_suggestions(fit: Fit, lesson: Lesson) -> None:
     arrays = {"npy": lesson.suggestions, "verdicts.npy": lesson.verdicts(), "checked.npy": lesson.checked()}
     for ending, array in arrays.items():
         save_array(paths.rounds(fit.round.project_id) / f"{fit.suggestions}.{ending}", array)
-    offered = lesson.suggestions[lesson.open_rows]
+    offered = lesson.suggestions[lesson.coverage.open]
     offered = offered[offered["label"] > 0]
     fit.suggested = _counts(offered["label"])
     fit.confidence = float(offered["confidence"].mean()) if len(offered) else None

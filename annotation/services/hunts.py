@@ -68,9 +68,10 @@ def delete(hunt: Hunt) -> None:
 
 
 @transaction.atomic
-def deny(*, id: UUID, hunt: Hunt, recording: Recording, span: Span, user: User) -> Denial:
+def deny(*, id: UUID, hunt: Hunt, recording: Recording, span: Span, user: User, channel: int | None = None) -> Denial:
     recording.check_span(span)
-    place = {"recording": recording, "tier": hunt.tier, "start_ms": span.start, "end_ms": span.end}
+    recording.check_channel(channel)
+    place = {"recording": recording, "tier": hunt.tier, "start_ms": span.start, "end_ms": span.end, "channel": channel}
     denial, created = Denial.objects.get_or_create(id=id, defaults={"hunt": hunt, "user": user, **place})
     if created:
         Lease.objects.filter(user=user, **place).delete()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from django.db import transaction
@@ -11,15 +11,15 @@ from django.db import transaction
 from annotation import paths
 from annotation.limits import LARGEST_RECORDING, LONGEST_PATH, MB
 from annotation.models import Job, Project, Recording
-from annotation.services import jobs, storage
+from annotation.services import jobs, segmenting, storage
 from annotation.services.claims import HOST, Claim
 from annotation.services.names import clean_name
 from ml.audio.decode import UnreadableAudio
 from ml.audio.read import LONGEST_CLIP_MS
 from ml.audio.store import store
 from ml.errors import EarmarkError
-from ml.features.vectors import CLIP, VOICE
 from ml.files import save_array
+from ml.voice.segmentation import CLIP, Segmentation
 
 #: What often lies beside recordings. In a folder these are passed over; every other file is tried.
 COMPANIONS = frozenset(
@@ -96,12 +96,16 @@ def project_from(folder: Path) -> Project | None:
 
 
 @transaction.atomic
-def add_files(project: Project, files: Sequence[tuple[str, Path]], *, clips: bool = False) -> list[Job]:
+def add_files(
+    project: Project, files: Sequence[tuple[str, Path]], *, clips: bool = False, channels_are: str = ""
+) -> list[Job]:
     """A job for each file. One that an interrupted command left behind is used again."""
-    left = project.jobs.filter(kind=Job.Kind.INGEST, state__in=Job.UNFINISHED, host=HOST, clips=clips)
+    segmenting.check_channels(clips=clips, channels_are=channels_are)
+    terms = {"kind": Job.Kind.INGEST, "host": HOST, "clips": clips, "channels_are": channels_are}
+    left = project.jobs.filter(state__in=Job.UNFINISHED, **terms)
     known = {(job.name, Path(job.path)): job for job in left}
     new = {
-        (name, path): Job(project=project, kind=Job.Kind.INGEST, name=name, path=str(path), host=HOST, clips=clips)
+        (name, path): Job(project=project, name=name, path=str(path), **terms)
         for name, path in files
         if (name, path) not in known
     }
@@ -122,6 +126,8 @@ def run(claim: Claim) -> None:
                     _check_same(earlier, recording)  # another job took the name meanwhile
                 else:
                     recording.save()
+                    if recording.channels_are == segmenting.SEPARATE:
+                        segmenting.name_channels(recording, storage.segment_vectors(job.project, recording))
     except Exception:
         if job.digest:
             storage.discard_unused(job.digest, ending=job)
@@ -142,13 +148,15 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
     if earlier := project.recordings.filter(name=job.name).first():
         _check_same(earlier, recording)
         if paths.flac(digest).exists():
-            if (earlier.segmentation == CLIP) == job.clips:
-                return earlier, ""
-            return earlier, "it is already there, but cut in another way. To change that, remove it first"
+            return earlier, _difference(earlier, job)
     claim.row().update(digest=digest)
 
     storage.extractor_for(project, lambda share: claim.report("downloading the encoder", share))
-    stored = store(file, paths.flac(digest), lambda share: claim.report("decoding", DECODING * share))
+    separate = job.channels_are == segmenting.SEPARATE
+    heard = storage.hearing(
+        project, Segmentation() if job.clips else segmenting.segmentation_for(project, separate=separate)
+    )
+    stored = store(file, paths.flac(digest), lambda share: claim.report("decoding", DECODING * share), heard)
     save_array(paths.peaks(digest), stored.peaks)
     if earlier:
         return earlier, "its missing audio was restored"
@@ -158,13 +166,26 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
         )
 
     recording.rate, recording.channels, recording.duration_ms = stored.rate, stored.channels, stored.duration_ms
-    recording.segmentation = CLIP if job.clips else VOICE
+    recording.segmentation = replace(heard.segmentation, separate=separate and stored.channels > 1).key
     rows = storage.segment_vectors(
-        project, recording, stored.levels, lambda share: claim.report("encoding", DECODING + (1 - DECODING) * share)
+        project, recording, heard, lambda share: claim.report("encoding", DECODING + (1 - DECODING) * share)
     )
-    recording.segments, recording.voice_ms = len(rows), int((rows["end"] - rows["start"]).sum())
-    remarks = stored.remarks if recording.segments else [*stored.remarks, "no voice was found in it"]
+    segmenting.describe(recording, rows)
+    if stored.channels > 1:
+        recording.channels_are = job.channels_are or segmenting.channels_of(recording, rows)
+    remarks = stored.remarks + ["it has only one channel"] * (separate and stored.channels == 1)
+    remarks += ["no voice was found in it"] * (not recording.segments)
     return recording, f"added, but {', and '.join(remarks)}" if remarks else ""
+
+
+def _difference(earlier: Recording, job: Job) -> str:
+    """A remark if a file that the project has was asked for in another way."""
+    if (earlier.segmentation == CLIP) != job.clips:
+        return "it is already there, but cut in another way. To change that, remove it first"
+    is_separate = earlier.channels_are == segmenting.SEPARATE
+    if job.channels_are and earlier.channels > 1 and is_separate != (job.channels_are == segmenting.SEPARATE):
+        return f"it is already there, but its channels are not {job.channels_are}. To change that, segment it again"
+    return ""
 
 
 def _check_same(earlier: Recording, new: Recording) -> None:

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 RUNNERS = {
     Job.Kind.INGEST: "annotation.services.ingest.run",
     Job.Kind.DEMO: "annotation.services.demo.run",
+    Job.Kind.SEGMENT: "annotation.services.segmenting.run",
     Job.Kind.ROUND: "annotation.services.rounds.run",
     Job.Kind.SIMULATION: "annotation.services.simulations.running.run",
 }
@@ -112,9 +113,9 @@ def retry_failed(project: Project) -> None:
 
 
 def stop_adding(project: Project) -> None:
-    """Give up the files that are not added yet. They count as failed, so they can be tried again."""
+    """Give up the files that are not added or segmented yet. They count as failed, so they can be tried again."""
     unfinished = project.jobs.filter(kind__in=Job.QUEUES["ingest"], state__in=Job.UNFINISHED)
-    unfinished.update(state=Job.State.FAILED, message="stopped before it was added")
+    unfinished.update(state=Job.State.FAILED, message="stopped before it was done")
 
 
 def train_now(project: Project) -> None:

@@ -10,6 +10,7 @@ from django.db.models import prefetch_related_objects
 from annotation.models import Hunt, QueueItem, Tier
 from annotation.selectors.checks import CHECKED, Answers, answers
 from annotation.selectors.marks import TierMarks
+from annotation.selectors.microphones import channel_speakers, to_name
 from annotation.selectors.reasons import reason
 from annotation.selectors.rounds import current_fits
 from annotation.selectors.speakers import Speakers
@@ -28,6 +29,7 @@ from ml.learning.querying import query
 
 #: Long enough to serve several people until the next round is ready.
 QUEUE_LENGTH = 100
+PLACE = ["recording", "start", "end", "channel"]
 
 
 @dataclass
@@ -39,7 +41,9 @@ class Lesson:
 
     def __post_init__(self) -> None:
         self.coverage = self.marks.on(self.draft.pool.segments)
-        self.open_rows = np.flatnonzero(self.coverage.open)
+        #: (segments,) the speaker that a segment's channel gives, or 0. The model has no say there.
+        self.given = channel_speakers(self.marks, self.draft.pool.segments)
+        self.open_rows = np.flatnonzero(self.coverage.open & (self.given == 0))
         self.loose, self.extra = self._loose()
         self.belief, self.held_out = learn(
             self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed, self.speakers.of_rows(self.marks)
@@ -58,7 +62,14 @@ class Lesson:
     @cached_property
     def suggestions(self) -> Records:
         suggestions = self._uncalibrated.copy()
-        suggestions["confidence"] = self.assessment.confidence
+        if self.belief.classifier:
+            suggestions["confidence"] = self.assessment.confidence
+        given = np.flatnonzero(self.given)
+        suggestions["label"][given], suggestions["confidence"][given], suggestions["rival"][given] = (
+            self.given[given],
+            1,
+            0,
+        )
         return suggestions
 
     @cached_property
@@ -68,7 +79,7 @@ class Lesson:
     @cached_property
     def untouched(self) -> Mask:
         """(segments,) whether each is open as a whole. Only those can be checks."""
-        untouched = self.coverage.open.copy()
+        untouched: Mask = self.coverage.open & (self.given == 0)
         untouched[list(self.coverage.rests)] = False
         return untouched
 
@@ -89,12 +100,11 @@ class Lesson:
 
     def checked(self) -> Records:
         """A `CHECKED` for each answered check."""
+        if not self.belief.classifier:
+            return np.zeros(0, CHECKED)
         rows = self.answers.checks["row"]
         checked = np.zeros(len(rows), CHECKED)
-        checked[["recording", "start", "end"]], checked["label"] = (
-            self.draft.pool.spans(rows),
-            self.coverage.labels[rows],
-        )
+        checked[PLACE], checked["label"] = self.draft.pool.spans(rows), self.coverage.labels[rows]
         checked["suggested"], checked["weight"] = self.assessment.suggested, self.assessment.weights
         return checked
 
@@ -104,18 +114,21 @@ class Lesson:
             return np.zeros(0, VERDICT)
         rows = np.flatnonzero(self.coverage.labels)
         own = np.zeros(len(rows), MARK)
-        own[["recording", "start", "end"]], own["label"] = self.draft.pool.spans(rows), self.coverage.labels[rows]
+        own[PLACE], own["label"] = self.draft.pool.spans(rows), self.coverage.labels[rows]
         return verdicts(np.concatenate([own, self.loose]), self.belief.classifier.classes, self.held_out.probabilities)
 
     def batch(self, n: int, strategy: str, seed: int) -> list[QueueItem]:
-        return self.items(self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed))
+        asked = self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed)
+        return self.items(np.concatenate([self._to_name(), asked])[:n])
 
     def queue(self) -> list[QueueItem]:
         """The label page's queue. What someone skipped is still there for others, but cannot crowd out the rest."""
         skipped, length, batch = self.skipped[self.open_rows], self.queue_length, self.tier.project.batch_size
-        return self.items(
-            np.concatenate([self._query(self.open_rows[mask], length, batch) for mask in (~skipped, skipped)])
-        )
+        asked = [self._query(self.open_rows[mask], length, batch) for mask in (~skipped, skipped)]
+        return self.items(np.concatenate([self._to_name()[:length], *asked]))
+
+    def _to_name(self) -> Ints:
+        return to_name(self.marks, self.draft.pool.segments, (self.given > 0) & self.coverage.open & ~self.skipped)
 
     def _heed_denials(self) -> None:
         """Where a person has ruled out the likeliest label, suggest none. The runner-up would look too sure."""
@@ -144,6 +157,7 @@ class Lesson:
                 recording_id=int(segments["recording"][row]),
                 start_ms=span.start,
                 end_ms=span.end,
+                channel=int(segments["channel"][row]) or None,
                 position=position,
                 row=row,
                 oddness=float(oddness[position]),

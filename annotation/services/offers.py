@@ -85,5 +85,5 @@ def _row(project: Project, item: Item) -> int | None:
     if isinstance(item, QueueItem):
         return item.row
     if isinstance(item, Denial) and (pool := published_pool(project)):
-        return next(iter(pool.rows_at([(item.recording_id, sum(item.span) // 2)]).tolist()), None)
+        return next(iter(pool.rows_at([(item.recording_id, sum(item.span) // 2, item.channel or 0)]).tolist()), None)
     return None

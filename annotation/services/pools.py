@@ -39,18 +39,20 @@ def new_stem(round: Round) -> str:
 
 def draft_round(project: Project, report: Callable[[str], None] = lambda message: None) -> Draft | None:
     """The next round, with every recording in its pool. None if the project has no segments."""
+    project.refresh_from_db(fields=["recuts"])  # first, so that one that comes meanwhile is caught up with next time
     recordings = list(project.recordings.filter(segments__gt=0))
     if not recordings:
         return None
     folder, total = paths.rounds(project.pk), sum(recording.segments for recording in recordings)
     newest = project.rounds.last()
     draft = Round(project=project, number=newest.number + 1 if newest else 1, parts=[], segments=total)
+    draft.recuts = project.recuts
 
     space, parts, pooled = None, [], set()
     if (last := project.round) and total < 2 * last.space_segments and (pool := pool_of(last)) is not None:
         pooled = set(np.unique(pool.segments["recording"]).tolist())
-        # Once a recording is removed, nothing fitted to it stays.
-        if pooled <= {recording.pk for recording in recordings}:
+        # Once a recording is removed or cut anew, nothing fitted to it stays.
+        if pooled <= {recording.pk for recording in recordings} and last.recuts == draft.recuts:
             space = Space.load(folder / f"{last.space}.npz")
             draft.space, draft.space_segments = last.space, last.space_segments
         if space and len(last.parts) <= MOST_SMALL_PARTS + total // PART_SEGMENTS:
@@ -94,8 +96,8 @@ def _project(project: Project, recordings: Sequence[Recording], space: Space) ->
     for group in _groups(pieces, lambda piece: len(piece[1]), PROJECTED_AT_ONCE):
         part = space.project(np.vstack([rows["vector"] for _, rows in group]))
         part.segments["recording"] = np.repeat([pk for pk, _ in group], [len(rows) for _, rows in group])
-        for edge in ("start", "end"):
-            part.segments[edge] = np.concatenate([rows[edge] for _, rows in group])
+        for field in ("start", "end", "channel"):
+            part.segments[field] = np.concatenate([rows[field] for _, rows in group])
         yield part
 
 

@@ -22,7 +22,7 @@ from ml.time import Span
 #: The label page renews its leases well within this.
 LEASE = timedelta(minutes=3)
 
-Place = tuple[int, Span]  # a recording's id, and an interval of it
+Place = tuple[int, Span, int | None]  # a recording's id, an interval of it, and its channel
 
 
 @transaction.atomic
@@ -87,11 +87,12 @@ def release(project: Project, *, user: User, holder: UUID) -> None:
 
 
 @transaction.atomic
-def skip(*, id: UUID, recording: Recording, span: Span, tier: Tier, user: User) -> Skip:
+def skip(*, id: UUID, recording: Recording, span: Span, tier: Tier, user: User, channel: int | None = None) -> Skip:
     recording.check_span(span)
+    recording.check_channel(channel)
     # Skips teach nothing, but they use up the queue, and only a round refills that.
     Project.objects.filter(pk=tier.project_id, pending=0).update(pending=1)
-    place = {"recording": recording, "tier": tier, "start_ms": span.start, "end_ms": span.end}
+    place = {"recording": recording, "tier": tier, "start_ms": span.start, "end_ms": span.end, "channel": channel}
     Lease.objects.filter(user=user, **place).delete()
     return Skip.objects.get_or_create(id=id, defaults={"user": user, **place})[0]
 
@@ -115,7 +116,7 @@ def _open(intervals: QuerySet[Any], tiers: Sequence[Tier], user: User, holder: U
 
 def _serve(check: Item, checks: QuerySet[Check], user: User) -> None:
     """Mark it on each tier. Those before it that fell on what the person had skipped count as skipped checks."""
-    here = Q(recording=check.recording_id, start_ms=check.start_ms, end_ms=check.end_ms)
+    here = Q(recording=check.recording_id, start_ms=check.start_ms, end_ms=check.end_ms, channel=check.channel)
     passed_over = Q(overlapping(Skip.objects.filter(tier=OuterRef("tier"), user=user)), pk__lt=check.pk)
     checks.filter(here | passed_over).update(is_served=True)
 
@@ -124,26 +125,30 @@ def _apart(candidates: Iterable[Item], taken: Sequence[Place]) -> list[Item]:
     """Those that overlap neither what is taken nor an earlier one."""
     places, items = list(taken), []
     for item in candidates:
-        if not any(pk == item.recording_id and item.span.overlap(span) for pk, span in places):
+        if not any(_meet(_place(item), place) for place in places):
             items.append(item)
             places.append(_place(item))
     return items
 
 
-def _place(item: Item) -> Place:
-    return item.recording_id, item.span
+def _place(interval: Item | Lease) -> Place:
+    return interval.recording_id, interval.span, interval.channel
+
+
+def _meet(one: Place, other: Place) -> bool:
+    return one[0] == other[0] and one[1].overlap(other[1]) > 0 and len({one[2], other[2]} - {None}) < 2
 
 
 def _lease(project: Project, tiers: Sequence[Tier], places: Sequence[Place], user: User, holder: UUID) -> None:
     """What the tab was given before and no longer gets is left to expire, as it may be on screen by now."""
-    recordings = project.recordings.in_bulk({pk for pk, _ in places})
+    recordings = project.recordings.in_bulk({pk for pk, *_ in places})
     own = Lease.objects.filter(holder=holder)
-    renewed = [lease.pk for lease in own if (lease.recording_id, lease.span) in places]
+    renewed = [lease.pk for lease in own if _place(lease) in places]
     own.filter(Q(pk__in=renewed) | overlapping(Annotation.objects.filter(tier=OuterRef("tier")))).delete()
     terms = {"user": user, "holder": holder, "expires": timezone.now() + LEASE}
     Lease.objects.bulk_create(
-        Lease(recording_id=pk, start_ms=span.start, end_ms=span.end, tier=tier, **terms)
-        for pk, span in set(places)
+        Lease(recording_id=pk, start_ms=span.start, end_ms=span.end, channel=channel, tier=tier, **terms)
+        for pk, span, channel in set(places)
         if pk in recordings
         for tier in tiers
     )

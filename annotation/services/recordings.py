@@ -5,6 +5,7 @@ from django.db import transaction
 from annotation import paths
 from annotation.models import Label, Recording, Tier
 from annotation.services.jobs import request_round
+from annotation.services.segmenting import forget_channels
 from annotation.services.storage import discard_unused
 from ml.errors import EarmarkError
 
@@ -15,6 +16,7 @@ def remove(recording: Recording) -> None:
     intervals = paths.interval_vectors(project.pk, recording.pk, project.extractor)
     with transaction.atomic():
         request_round(project)
+        forget_channels(recording)
         recording.delete()
     intervals.unlink(missing_ok=True)
     discard_unused(recording.digest)

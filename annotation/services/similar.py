@@ -42,6 +42,8 @@ def similar(
         places = pool.spans(rows)
         shorter = (places["end"] - places["start"]).clip(max=span.length)
         other = (places["recording"] != recording.pk) | (2 * shared_ms(places, marks([(0, *span)])) <= shorter)
+        if channel:
+            other |= ~np.isin(places["channel"], [0, channel])
         return rows[other], similarities[other]
 
     # Most of the best are usually open, and then the marks of the other recordings need not be read.
@@ -62,8 +64,8 @@ def similar(
 
 def _query(pool: Pool, recording: Recording, span: Span, channel: int | None) -> Part:
     """The segment, if the stretch is one. Otherwise it is encoded as a segment would be."""
-    rows = pool.rows_at([(recording.pk, span.start)])
-    if not channel and pool.spans(rows).tolist() == [(recording.pk, *span)]:
+    rows = pool.rows_at([(recording.pk, span.start, channel or 0)])
+    if pool.spans(rows).tolist() == [(recording.pk, *span, channel or 0)]:
         return pool.part_of(rows)
     project = recording.project
     assert project.round

@@ -11,14 +11,14 @@ from annotation import paths
 from annotation.models import Job, Project, Recording
 from annotation.selectors.audio import stored_audio
 from ml.arrays import Floats, Records
-from ml.audio.levels import band_levels
 from ml.audio.read import Reader
 from ml.errors import EarmarkError
 from ml.features.extractor import Extractor
 from ml.features.load import load_extractor
-from ml.features.vectors import encode, segment_and_encode
+from ml.features.vectors import encode
 from ml.files import UNFINISHED, load_array, save_array
 from ml.time import Span
+from ml.voice.segmentation import Hearing, Segmentation
 
 
 def extractor_for(project: Project, downloading: Callable[[float], None] = lambda share: None) -> Extractor:
@@ -37,24 +37,26 @@ def extractor_for(project: Project, downloading: Callable[[float], None] = lambd
     return extractor
 
 
+def hearing(project: Project, segmentation: Segmentation) -> Hearing:
+    if not segmentation.tuning:
+        return Hearing(segmentation)
+    return Hearing(segmentation, np.frombuffer(project.tunings.get(name=segmentation.tuning).weights, "<f4"))
+
+
 def segment_vectors(
     project: Project,
     recording: Recording,
-    levels: Floats | None = None,
+    heard: Hearing | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Records:
-    """The recording's segments with their raw vectors. `levels` saves a pass over the audio if they must be made."""
+    """The recording's segments with their raw vectors. If they must be made, `heard` saves a pass over the audio."""
     path = paths.vectors(recording.digest, recording.segmentation, project.extractor)
     if (rows := load_array(path)) is None:
         flac = stored_audio(recording)
-        if levels is None:
+        if heard is None:
             with Reader(flac) as reader:
-                levels = reader.summary(band_levels)
-        extractor = extractor_for(project)
-        rows = segment_and_encode(
-            flac, levels, recording.rate, recording.duration_ms, recording.segmentation, extractor, progress
-        )
-        save_array(path, rows)
+                reader.play_to(heard := hearing(project, Segmentation.of(recording.segmentation)))
+        save_array(path, rows := heard.segments(flac, recording.duration_ms, extractor_for(project), progress))
     return rows
 
 

@@ -103,6 +103,7 @@ def merge_labels(label: Label, *, into: Label) -> None:
     Annotation.with_retracted.filter(label=label).update(label=into)
     label.importedsuggestion_set.update(label=into)
     label.sighting_set.update(label=into)
+    label.microphones.update(speaker=into)
     into.recordings.add(*label.recordings.all())
     hunts.merge_label(label, into)
     label.delete()

@@ -12,16 +12,26 @@ from annotation.limits import LARGEST_RECORDING, LONGEST_PATH, MB
 from annotation.models import Job, Project
 from annotation.services import jobs
 from annotation.services.names import clean_name
+from annotation.services.segmenting import check_channels
 from ml.errors import EarmarkError
 
 ABANDONED_AFTER_S = 24 * 3600
 
 
 def receive(
-    project: Project, upload: UUID, piece: IO[bytes], *, name: str, size: int, offset: int, clips: bool
+    project: Project,
+    upload: UUID,
+    piece: IO[bytes],
+    *,
+    name: str,
+    size: int,
+    offset: int,
+    clips: bool,
+    channels: str = "",
 ) -> Job | None:
     """Write one piece of a file of `size` bytes, and return its job once the file is whole. Safe to repeat."""
     name = clean_name(name, "file", LONGEST_PATH)
+    check_channels(clips=clips, channels_are=channels)
     if size > LARGEST_RECORDING:
         raise EarmarkError(f"It is larger than {LARGEST_RECORDING // MB // 1024} GB.")
     if job := project.jobs.filter(upload=upload).first():
@@ -42,7 +52,7 @@ def receive(
         return None
     with transaction.atomic():
         job, _ = project.jobs.get_or_create(
-            upload=upload, defaults={"kind": Job.Kind.INGEST, "name": name, "clips": clips}
+            upload=upload, defaults={"kind": Job.Kind.INGEST, "name": name, "clips": clips, "channels_are": channels}
         )
         jobs.send([job])
     return job

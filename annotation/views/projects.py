@@ -10,6 +10,7 @@ from annotation.selectors.activity import activity
 from annotation.selectors.curves import Curves
 from annotation.selectors.progress import tier_progress
 from annotation.selectors.projects import category_tiers, visible_to, voice_label, with_totals
+from annotation.selectors.recordings import differing_channels
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
 from annotation.views.base import Context, id_in, project_page
 from annotation.views.imports import importing
@@ -26,6 +27,7 @@ def overview(request: HttpRequest, project: Project) -> Context:
     return {
         "activity": activity(project),
         "tiers": tier_progress(project, category_tiers(project).exclude(role=Tier.Role.VOICE)),
+        "differing": differing_channels(project),
         "companions": {"extensions": sorted(COMPANIONS), "names": sorted(COMPANION_NAMES)},
         "importing": importing(project),
     }

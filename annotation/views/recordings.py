@@ -15,6 +15,7 @@ from annotation.views.base import Context, id_in, project_page, span_in
 from ml.audio.spectrogram import highest_hz
 from ml.errors import EarmarkError
 from ml.time import Span
+from ml.voice.segmentation import CLIP
 
 RECORDINGS_A_PAGE = 100
 FIRST_VIEW_MS = 30_000
@@ -78,6 +79,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
         "speeds": ["0.25", "0.5", "0.75", "1", "1.25", "1.5", "2", "3"],
         "gains": range(0, 37, 6),
         "channels": range(1, recording.channels + 1) if recording.channels > 1 else None,
+        "is_clip": recording.segmentation == CLIP,
         "scale_khz": [highest_hz(recording.rate) * quarter / 4000 for quarter in (4, 3, 2, 1, 0)],
         "speakers": [
             (label, label in listed)
@@ -114,6 +116,7 @@ def _described(recording: Recording) -> Context:
         "name": recording.name,
         "duration_ms": recording.duration_ms,
         "channels": recording.channels,
+        "apart": recording.channels if recording.channels_are == Recording.Channels.SEPARATE else 0,
         "highest_hz": highest_hz(recording.rate),
     }
     try:

@@ -1,9 +1,9 @@
 """Reading any part of a stored recording, to the sample."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import soundfile
@@ -16,6 +16,17 @@ from ml.time import Span, to_samples
 
 #: The most that is read, played or encoded in one piece.
 LONGEST_CLIP_MS = 5 * 60 * 1000
+MOST_EXCERPTS, EXCERPT_MS = 20, 2000
+
+
+class Ear(Protocol):
+    """Hears a recording as it goes by."""
+
+    def begin(self, rate: int, channels: int) -> None:
+        """Forget whatever came before."""
+
+    def hear(self, block: Floats) -> None:
+        """(samples, channels). Each block but the last holds a whole number of `frame_length`s."""
 
 
 class Reader:
@@ -49,11 +60,25 @@ class Reader:
             self._file.read(out=block[start - first : end - first])
         return block if channel is None else block[:, channel - 1 : channel]
 
+    def excerpts(self, spans: Sequence[Span]) -> Floats:
+        """(samples, channels): the beginnings of some of the spans, spread evenly among them, end to end."""
+        chosen = spans[:: -(-len(spans) // MOST_EXCERPTS)]
+        bounds = [(to_samples(span.start, self.rate), min(span.length, EXCERPT_MS)) for span in chosen]
+        return np.vstack([self.samples(first, to_samples(ms, self.rate)) for first, ms in bounds])
+
     def summary(self, summarise: Callable[[Floats, int], NDArray[Any]]) -> NDArray[Any]:
         """The `frame_peaks` or `band_levels` of the whole recording."""
+        return np.vstack([summarise(block, self.rate) for block in self.blocks()])
+
+    def play_to(self, ear: Ear) -> None:
+        ear.begin(self.rate, self.channels)
+        for block in self.blocks():
+            ear.hear(block)
+
+    def blocks(self) -> Iterator[Floats]:
+        """All of it, as (samples, channels) in blocks of 1,000 frames."""
         self._file.seek(0)
-        blocks = self._file.blocks(1000 * frame_length(self.rate), dtype="float32", always_2d=True)
-        return np.vstack([summarise(block, self.rate) for block in blocks])
+        yield from self._file.blocks(1000 * frame_length(self.rate), dtype="float32", always_2d=True)
 
 
 def mix(block: Floats) -> Floats:

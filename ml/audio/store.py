@@ -1,4 +1,4 @@
-"""Making the one stored copy of a recording: a FLAC file, its peaks and its levels, in one pass."""
+"""Making the one stored copy of a recording: a FLAC file and its peaks, in one pass."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ import soundfile
 
 from ml.arrays import Floats, Ints
 from ml.audio.decode import UnreadableAudio, open_source
-from ml.audio.levels import band_levels, frame_length, frame_peaks
+from ml.audio.levels import frame_length, frame_peaks
+from ml.audio.read import Ear
 from ml.files import replacing
 from ml.time import from_samples
 
@@ -20,7 +21,6 @@ class Stored:
     channels: int
     duration_ms: int
     peaks: Ints  # see `frame_peaks`
-    levels: Floats  # see `band_levels`
     remarks: list[str]
 
 
@@ -28,21 +28,25 @@ class _TooLoud(Exception):
     """Float WAV can go past full scale, where FLAC would clip."""
 
 
-def store(original: Path, flac: Path, progress: Callable[[float], None] = lambda share: None) -> Stored:
-    """Decode `original` into `flac`. Memory holds one block at a time, and 100 small frames a second."""
+def store(
+    original: Path, flac: Path, progress: Callable[[float], None] = lambda share: None, ear: Ear | None = None
+) -> Stored:
+    """Decode `original` into `flac`, past `ear`. Memory holds one block at a time, and 100 small frames a second."""
     with replacing(flac, durable=True) as temporary:
         try:
-            return _transcode(original, temporary, progress, gain=1)
+            return _transcode(original, temporary, progress, ear, gain=1)
         except _TooLoud:
             with open_source(original) as source:
                 peak = max(float(np.abs(_finite(block)).max()) for block in source.blocks())
-            return _transcode(original, temporary, progress, gain=1 / peak)
+            return _transcode(original, temporary, progress, ear, gain=1 / peak)
 
 
-def _transcode(original: Path, flac: Path, progress: Callable[[float], None], gain: float) -> Stored:
-    peaks, levels, samples = [], [], 0
+def _transcode(original: Path, flac: Path, progress: Callable[[float], None], ear: Ear | None, gain: float) -> Stored:
+    peaks, samples = [], 0
     with open_source(original) as source:
         rate, subtype = source.rate, "PCM_24" if source.deep else "PCM_16"
+        if ear:
+            ear.begin(rate, source.channels)
         with soundfile.SoundFile(flac, "w", rate, source.channels, subtype, format="FLAC", compression_level=0) as out:
             for block in _whole_frames(source.blocks(), frame_length(rate)):
                 block = _finite(block) * np.float32(gain)
@@ -51,12 +55,13 @@ def _transcode(original: Path, flac: Path, progress: Callable[[float], None], ga
                     raise _TooLoud
                 out.write(_integers(block, source.deep))
                 peaks.append(frame_peaks(block, rate))
-                levels.append(band_levels(block, rate))
+                if ear:
+                    ear.hear(block)
                 samples += len(block)
                 progress(min(1.0, samples / rate / source.expected_s) if source.expected_s else 0.0)
         if not (duration := from_samples(samples, rate)):
             raise UnreadableAudio("its audio is shorter than a millisecond")
-        return Stored(rate, source.channels, duration, np.vstack(peaks), np.vstack(levels), sorted(source.remarks))
+        return Stored(rate, source.channels, duration, np.vstack(peaks), sorted(source.remarks))
 
 
 def _finite(block: Floats) -> Floats:

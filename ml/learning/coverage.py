@@ -51,7 +51,7 @@ class Coverage:
 
 
 def cover(segments: Records, annotations: Records, complete: Records, background: int, voiceless: Records) -> Coverage:
-    """Apply a tier's marks to `segments`, which have a recording, start and end, and do not overlap.
+    """Apply a tier's marks to `segments`, which have a recording, start, end and channel.
 
     `complete` are the stretches in which unmarked voice trains as `background`, unless that is 0. `voiceless` are
     those that a person said hold no voice.
@@ -80,7 +80,13 @@ def cover(segments: Records, annotations: Records, complete: Records, background
         # so nothing around it is known to be background.
         pointed = flag((everything["start"] == everything["end"])[which])
         rests = unmarked(taught & ~pointed, by=~is_complete)
-        found.append(marks((segments["recording"][row], *span, background) for row in rests for span in rests[row]))
+        found.append(
+            marks(
+                (segments["recording"][row], *span, background, segments["channel"][row])
+                for row in rests
+                for span in rests[row]
+            )
+        )
 
     is_open = ~flag(mostly)
     rests = unmarked(is_open, by=(everything["start"] < everything["end"])[which])
@@ -100,7 +106,10 @@ def covered(segments: Records, by: Records) -> tuple[Ints, Ints]:
 
 
 def pairs(these: Records, those: Records) -> tuple[Ints, Ints]:
-    """Each pair that meets, as a row of `these` and a row of `those`. Both may overlap among themselves."""
+    """Each pair that meets, as a row of `these` and a row of `those`. Both may overlap among themselves.
+
+    Intervals on two different channels do not meet. Channel 0 is all of them, as is having no such field.
+    """
 
     def timeline(spans: Records, edge: str) -> Ints:  # all recordings end to end
         times: Ints = (spans["recording"] << 32) + spans[edge]
@@ -114,7 +123,12 @@ def pairs(these: Records, those: Records) -> tuple[Ints, Ints]:
     which = np.repeat(np.arange(len(those)), counts)
     at = np.arange(len(which)) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
     meets = ends[at] > other_starts[which]
-    return order[at[meets]], which[meets]
+    rows, which = order[at[meets]], which[meets]
+    if all("channel" in (spans.dtype.names or ()) and spans["channel"].any() for spans in (these, those)):
+        own, other = these["channel"][rows], those["channel"][which]
+        shared = (own == other) | (own == 0) | (other == 0)
+        return rows[shared], which[shared]
+    return rows, which
 
 
 def shared_ms(these: Records, those: Records) -> Ints:

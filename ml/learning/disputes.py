@@ -11,6 +11,7 @@ VERDICT = np.dtype(
         ("recording", "i8"),
         ("start", "i4"),
         ("end", "i4"),
+        ("channel", "i4"),
         ("label", "i8"),
         ("own", "f4"),
         ("rival", "i8"),
@@ -25,7 +26,7 @@ def verdicts(examples: Records, classes: Ints, probabilities: Floats) -> Records
     The only example of a class gets none: without it the model could not know its label.
     """
     found = np.zeros(len(examples), VERDICT)
-    for field in ("recording", "start", "end", "label"):
+    for field in ("recording", "start", "end", "channel", "label"):
         found[field] = examples[field]
     rows, own = np.arange(len(found)), np.searchsorted(classes, found["label"])
     others = probabilities.copy()

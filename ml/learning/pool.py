@@ -21,13 +21,16 @@ SEGMENT = np.dtype(
         ("recording", np.int64),
         ("start", np.int32),
         ("end", np.int32),
+        ("channel", np.int32),  # 0 is the mix of all
         ("place", np.float32, PLACE_DIMS),  # the first principal components, for outliers and spread
         ("svdd", np.float32),
         ("gmm", np.float32),
         ("step", np.float32),  # turns the segment's codes into a vector of unit length
     ]
 )
-SPAN = np.dtype(SEGMENT.descr[:3])
+SPAN = np.dtype(SEGMENT.descr[:4])
+#: A recording, a time, and a channel or 0.
+Moment = tuple[int, int, int]
 CHUNK = 128  # rows widened to float32 at a time: few enough to stay in the processor's cache
 
 
@@ -43,7 +46,8 @@ class Part:
 
     @classmethod
     def load(cls, stem: Path) -> Self | None:
-        segments, codes = (load_array(stem.with_suffix(f".{name}.npy")) for name in ("segments", "codes"))
+        segments = load_array(stem.with_suffix(".segments.npy"), SEGMENT)
+        codes = load_array(stem.with_suffix(".codes.npy"))
         return None if segments is None or codes is None else cls(segments, codes)
 
     def vectors(self, rows: Ints | slice = slice(None)) -> Floats:
@@ -85,7 +89,7 @@ class Pool:
         return Part(self.segments[rows], np.vstack(codes))
 
     def spans(self, rows: Ints) -> Records:
-        """(len(rows),) each one's recording, start and end."""
+        """(len(rows),) each one's recording, start, end and channel."""
         return self._spans.take(rows)
 
     def rows_of(self, recordings: Collection[int] | None) -> Ints:
@@ -94,9 +98,9 @@ class Pool:
             return np.arange(len(self))
         return np.flatnonzero(np.isin(self._spans["recording"], list(recordings)))
 
-    def rows_at(self, moments: Sequence[tuple[int, int]]) -> Ints:
-        """The row of the segment that holds each moment, given as a recording and a time, where one does."""
-        asked = np.array([(recording, ms, ms + 1) for recording, ms in moments], SPAN)
+    def rows_at(self, moments: Sequence[Moment]) -> Ints:
+        """The rows of the segments that hold the moments, in their order."""
+        asked = np.array([(recording, ms, ms + 1, channel) for recording, ms, channel in moments], SPAN)
         rows = self.rows_of(set(asked["recording"].tolist()))
         which, found = pairs(asked, self.spans(rows))
         ordered: Ints = rows[found[np.argsort(which, kind="stable")]]

@@ -8,11 +8,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ml.arrays import Records
-from ml.audio.read import LONGEST_CLIP_MS
+from ml.audio.levels import band_levels
+from ml.audio.read import LONGEST_CLIP_MS, Reader
 from ml.audio.store import Stored, store
 from ml.errors import EarmarkError
 from ml.features.load import load_extractor
-from ml.features.vectors import CLIP, encode, row_type, segment_and_encode
+from ml.features.vectors import encode, row_type
 from ml.files import save_array
 from ml.paper.windows import windows
 from ml.simulation.processes import Tick
@@ -58,20 +59,24 @@ def fill(order: Order, tick: Tick) -> tuple[int, str] | None:
 def _rows(order: Order, flac: Path, stored: Stored, tick: Tick) -> Records:
     extractor, whole = load_extractor(order.features, order.graphs), Span(0, stored.duration_ms)
     intervals = [_within(order, at, stored) for at in range(len(order.intervals))]
+    origins, pieces = [], []
+    for origin, (span, channel) in enumerate(intervals):
+        heard = _sounding(flac, whole) if span == whole else span
+        for piece in windows(heard, order.window) if order.window else [heard]:
+            origins.append(origin)
+            pieces.append((piece, channel))
+        check_size(len(pieces))
+    encoded = encode(flac, pieces, extractor, lambda share: tick(0))
     if intervals == [(whole, 0)] and not order.window:
-        origins, encoded = [0], segment_and_encode(flac, stored.levels, stored.rate, whole.end, CLIP, extractor)
-    else:
-        origins, pieces = [], []
-        for origin, (span, channel) in enumerate(intervals):
-            heard = without_silent_ends(stored.levels, stored.rate, whole.end) if span == whole else span
-            for piece in windows(heard, order.window) if order.window else [heard]:
-                origins.append(origin)
-                pieces.append((piece, channel))
-            check_size(len(pieces))
-        encoded = encode(flac, pieces, extractor, lambda share: tick(0))
+        encoded["start"], encoded["end"] = whole  # as a clip's segment is
     rows = np.zeros(len(encoded), [*row_type(extractor.size).descr, ("interval", "i4")])
     rows[list(encoded.dtype.names or ())], rows["interval"] = encoded, origins
     return rows
+
+
+def _sounding(flac: Path, whole: Span) -> Span:
+    with Reader(flac) as reader:
+        return without_silent_ends(reader.summary(band_levels), reader.rate, whole.end)
 
 
 def _within(order: Order, at: int, stored: Stored) -> tuple[Span, int]:

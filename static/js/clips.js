@@ -28,27 +28,28 @@ function recent(load) {
 
 const outlineOf = recent((recording) => call("GET", inProject(`recordings/${recording}/peaks/`, { points: OUTLINE_POINTS })));
 
-const get = (what, recording, window) => request("GET", inProject(`recordings/${recording}/${what}/`, window));
+/** Where the `clip` or `spectrogram` of a window is. @param {import("./label/feed.js").Place} place gives the recording and channel */
+export const addressOf = (what, { recording, channel }, window) => inProject(`recordings/${recording}/${what}/`, { ...window, ...(channel && { channel }) });
 
-const loadSound = recent(async (_key, recording, window, context) => {
-  const sound = await context.decodeAudioData(await (await get("clip", recording, window)).arrayBuffer());
+const loadSound = recent(async (address, window, context) => {
+  const sound = await context.decodeAudioData(await (await request("GET", address)).arrayBuffer());
   return { window, sound, envelope: envelopeOf(sound.getChannelData(0)) };
 });
 
 /** As much of a clip as playing it needs. @param {import("./label/feed.js").Span} window @param {BaseAudioContext} context */
-export const soundOf = (recording, window, context) => loadSound(`${recording} ${window.start_ms} ${window.end_ms}`, recording, window, context);
+export const soundOf = (place, window, context) => loadSound(addressOf("clip", place, window), window, context);
 
-const load = recent(async (_key, { recording, window }, context) => {
+const load = recent(async (address, item, context) => {
   const [heard, spectrogram, outline] = await Promise.all([
-    soundOf(recording, window, context),
-    get("spectrogram", recording, window).then(async (response) => createImageBitmap(await response.blob())),
-    outlineOf(recording),
+    soundOf(item, item.window, context),
+    request("GET", address).then(async (response) => createImageBitmap(await response.blob())),
+    outlineOf(item.recording),
   ]);
   return { ...heard, spectrogram, outline };
 });
 
 /** @param {import("./label/feed.js").Item} item @param {BaseAudioContext} context @returns {Promise<Clip>} */
-export const clipOf = (item, context) => load(`${item.recording} ${item.window.start_ms} ${item.window.end_ms}`, item, context);
+export const clipOf = (item, context) => load(addressOf("spectrogram", item, item.window), item, context);
 
 /** @param {Float32Array} samples */
 function envelopeOf(samples) {

@@ -15,15 +15,15 @@ async function play(cell) {
   const [own, places] = [++turn, cell.dataset.places.trim().split(" ")];
   const at = (clicks.get(cell.id) ?? 0) % places.length;
   clicks.set(cell.id, at + 1);
-  const [recording, start_ms, end_ms] = places[at].split(",").map(Number);
+  const [recording, start_ms, end_ms, channel] = places[at].split(",").map(Number);
   const [span, note] = [{ start_ms, end_ms }, byId("playing")];
   player ??= new Player();
-  const clip = await soundOf(recording, span, player.context).catch((error) => error);
+  const clip = await soundOf({ recording, channel }, span, player.context).catch((error) => error);
   if (own !== turn) return;
   note.hidden = false;
   if (clip instanceof Error) return note.replaceChildren(clip.message);
   player.play(clip, span);
-  const link = element("a", { href: timelineAt({ recording, ...span }, cell.dataset.tier) }, "Open in the timeline");
+  const link = element("a", { href: timelineAt({ recording, channel, ...span }, cell.dataset.tier) }, "Open in the timeline");
   note.replaceChildren(`${cell.title}, ${at + 1} of ${places.length}. `, link);
 }
 

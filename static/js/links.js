@@ -6,8 +6,11 @@ const inProject = (path, query) => `${document.body.dataset.pages}${path}?${new 
 export const spelt = ({ start_ms, end_ms }) => `${Math.round(start_ms)}-${Math.round(end_ms)}`;
 
 /** @param {import("./label/feed.js").Place} place @param {number} tier */
-export const timelineAt = (place, tier) => inProject(`recordings/${place.recording}/`, { at: spelt(place), tier });
+export const timelineAt = (place, tier) => inProject(`recordings/${place.recording}/`, { at: spelt(place), tier, ...(place.channel && { on: place.channel }) });
 
-/** @param {import("./label/feed.js").Place & {channel?: number | null}} place @param {string} tier its name */
+/** To follow a recording's name. @param {import("./label/feed.js").Place} place */
+export const onChannel = ({ channel }) => (channel ? `, channel ${channel}` : "");
+
+/** @param {import("./label/feed.js").Place} place @param {string} tier its name */
 export const moreLike = (place, tier) =>
   inProject("review/", { view: "similar", tier, recording: place.recording, at: spelt(place), ...(place.channel && { channel: place.channel }) });

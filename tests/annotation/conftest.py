@@ -7,7 +7,7 @@ from rest_framework.test import APIClient
 
 from annotation.services import jobs, people, projects, queue
 from tests.annotation.helpers import add
-from tests.sounds import HIGH, LOW, turns, wav
+from tests.sounds import HIGH, LOW, PLAIN, turns, wav
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def owner():
 
 @pytest.fixture
 def project(owner):
-    return projects.create(name="study", member=owner, features="classic")
+    return projects.create(name="study", member=owner, **PLAIN)
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from ml.time import Span
 HEADER = "file,start,end,tier,label\n"
 
 
-def add(project, *paths, clips=False):
+def add(project, *paths, **options):
     """Ingest and train, and return the jobs as they ended."""
-    made = ingest.add_files(project, ingest.find_files(paths).files, clips=clips)
+    made = ingest.add_files(project, ingest.find_files(paths).files, **options)
     jobs.finish(project.jobs.all(), "ingest")
     jobs.train_now(project)
     return list(Job.objects.filter(pk__in=[job.pk for job in made]))

@@ -15,6 +15,7 @@ from annotation.services import projects
 from ml.errors import EarmarkError
 from tests.annotation.helpers import HEADER, add, export_rows, labelled, load, say, turn, written
 from tests.installation import rows_of
+from tests.sounds import PLAIN
 
 CLEAN = HEADER + "talk.wav,0.5,1.5,event,laugh\ntalk.wav,2.5,3.25,speaker,Zoë\n"
 CLEAN_ROWS = [("talk.wav", 500, 1500, "event", "laugh"), ("talk.wav", 2500, 3250, "speaker", "Zoë")]
@@ -105,7 +106,7 @@ def test_awkward_labels_stay_text_and_survive_export_and_import(project, owner, 
     cells = [row["label"] for row in rows_of(text) if row["source"] == "person"]
     assert cells[:9] == ["'=1+1", "''=1+1", "'-x", "'@home", *AWKWARD[4:]]
 
-    copy = projects.create(name="copy", member=owner, features="classic")
+    copy = projects.create(name="copy", member=owner, **PLAIN)
     add(copy, tmp_path / "talk.wav")
     report = load(copy, text)
     assert list(export_rows(copy, suggestions=False)) == list(export_rows(project, suggestions=False))

@@ -23,7 +23,7 @@ from tests.annotation.helpers import (
     turn,
     written,
 )
-from tests.sounds import LOW, turns, wav
+from tests.sounds import LOW, PLAIN, PLAIN_OPTIONS, turns, wav
 
 
 def test_import_makes_what_it_meets_and_says_so(project, talk):
@@ -160,7 +160,7 @@ def test_every_format_brings_labels_back_as_labels_and_suggestions_as_suggestion
     files = written(project, format, suggestions=True)
     assert load(project, files).added == 0
 
-    copy = projects.create(name="copy", member=owner, features="classic")
+    copy = projects.create(name="copy", member=owner, **PLAIN)
     add(copy, tmp_path / "talk.wav")
     load(copy, files)
     assert sorted(labelled(copy)) == sorted(labelled(project))
@@ -279,7 +279,7 @@ def test_folders_of_clips_are_imported_by_command(earmark, tmp_path):
     for name in ("clips/yes/a.wav", "clips/no/b.wav"):
         wav(tmp_path / name, turns([LOW], seed=len(name)))
     (tmp_path / "clips/config.json").write_text("{}")
-    earmark("add", "study", tmp_path / "clips", "--clips", "--features", "classic")
+    earmark("add", "study", tmp_path / "clips", "--clips", *PLAIN_OPTIONS)
     earmark("import", "study", tmp_path / "clips", "--format", "audiofolder", "--tier", "answer")
     earmark("export", "study", "--format", "audiofolder", "-o", tmp_path / "out")
     assert "Imported 0" in earmark("import", "study", tmp_path / "out", "--format", "audiofolder").stderr

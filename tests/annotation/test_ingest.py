@@ -10,7 +10,7 @@ from annotation.services import ingest, projects, recordings, storage
 from ml.errors import EarmarkError
 from ml.time import Span
 from tests.annotation.helpers import add, say, suggested, turn
-from tests.sounds import HIGH, LOW, noise, turns, vowel, wav, with_sounds
+from tests.sounds import HIGH, LOW, PLAIN, noise, turns, vowel, wav, with_sounds
 
 
 def stored_files(data_folder):
@@ -92,7 +92,7 @@ def test_a_clip_is_one_segment_whose_vector_leaves_out_the_silence(project, tmp_
 
 
 def test_stored_audio_goes_when_its_last_recording_does(project, owner, talk, tmp_path, data_folder):
-    other = projects.create(name="other", member=owner, features="classic")
+    other = projects.create(name="other", member=owner, **PLAIN)
     add(other, tmp_path / "talk.wav")
     say(talk, Span(500, 700), "event", "cough")
     add(project)

@@ -1,10 +1,13 @@
 from uuid import uuid4
 
+import numpy as np
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from numpy.lib.recfunctions import drop_fields
 
+from annotation import paths
 from annotation.models import Project
-from tests.annotation.helpers import labelled
+from tests.annotation.helpers import labelled, name_speakers, suggested
 
 FIRST_RELEASE = ("annotation", "0001_initial")
 
@@ -30,6 +33,18 @@ def test_a_project_of_the_first_release_keeps_its_labels_and_its_curve(owner, ap
         executor.migrate(executor.loader.graph.leaf_nodes())
 
     assert labelled(Project.objects.get()) == [("a.wav", 5, 70, "voice", "not voice")]
+    assert Project.objects.values_list("detector", "splits").get() == ("energy", False)
     [point] = api.get("/api/projects/study/progress/").json()[0]["curve"]
     assert (point["examples"], point["uar"], point["estimated_uar"]) == (4, 0.75, None)
     assert "Cannot tell yet" in api.get("/projects/study/progress/?by=minutes").text
+
+
+def test_a_round_whose_files_know_no_channels_still_gives_its_suggestions(talk, api):
+    name_speakers(talk)
+    before = suggested(talk.project, "speaker")
+    for file in paths.rounds(talk.project_id).glob("*.npy"):
+        if (array := np.load(file)).dtype.names:
+            np.save(file, drop_fields(array, "channel"))
+    assert len(before) == 20
+    assert suggested(talk.project, "speaker") == before
+    assert api.get("/projects/study/progress/").status_code == 200

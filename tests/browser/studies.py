@@ -3,12 +3,13 @@
 from uuid import uuid4
 
 from tests.installation import eventually, rows_of
+from tests.sounds import PLAIN
 
 
 class Study:
     def __init__(self, address, visitor):
         self.visitor, self.name = visitor, uuid4().hex[:8]
-        visitor.call("/api/projects/", "POST", name=self.name, features="classic")
+        visitor.call("/api/projects/", "POST", name=self.name, **PLAIN)
         self.api, self.pages = f"/api/projects/{self.name}/", f"{address}/projects/{self.name}/"
 
     def call(self, path, method="GET", **body):

@@ -4,14 +4,14 @@ from playwright.sync_api import expect
 from ml.time import Span
 from tests.browser.labelling import Annotator
 from tests.installation import eventually
-from tests.sounds import HIGH, LOW, noise, turns, wav, with_sounds
+from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, noise, turns, wav, with_sounds
 
 
 @pytest.fixture
 def start(earmark, page, tmp_path):
     def start(samples=None, query="?tier=event", labels=""):
         file = wav(tmp_path / "talk.wav", turns([LOW, HIGH] * 15) if samples is None else samples)
-        earmark("add", "study", file, "--features", "classic")
+        earmark("add", "study", file, *PLAIN_OPTIONS)
         if labels:
             (tmp_path / "labels.csv").write_text("file,start,end,tier,label\n" + labels)
             earmark("import", "study", "labels.csv", "--annotator", "earlier")

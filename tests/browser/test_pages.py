@@ -2,11 +2,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.installation import eventually
-from tests.sounds import HIGH, LOW, turns, wav
+from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, turns, wav
 
 
 def test_settings_and_removal(earmark, page, tmp_path):
-    earmark("add", "study", wav(tmp_path / "talk.wav", turns([LOW, HIGH] * 3)), "--features", "classic")
+    earmark("add", "study", wav(tmp_path / "talk.wav", turns([LOW, HIGH] * 3)), *PLAIN_OPTIONS)
     page.goto(earmark.serve())
     page.get_by_role("link", name="study").click()
 
@@ -52,7 +52,7 @@ def test_no_form_can_be_used_before_its_script_has_come(earmark, page):
 
 
 def test_a_dropped_folder_is_added_and_no_page_overflows_a_phone(earmark, page, tmp_path):
-    earmark("add", "study", wav(tmp_path / f"{'long' * 30}.wav", turns([LOW])), "--features", "classic")
+    earmark("add", "study", wav(tmp_path / f"{'long' * 30}.wav", turns([LOW])), *PLAIN_OPTIONS)
     for name in ("day1/a.wav", "day1/later/b.wav"):
         wav(tmp_path / name, turns([HIGH] * 300))  # more than one piece
     (tmp_path / "day1/notes.pdf").write_text("notes")

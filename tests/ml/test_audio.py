@@ -16,13 +16,30 @@ from ml.voice.energy import find_voice
 from tests.sounds import RATE, encoded, noise, tone, vowel, wav, with_sounds
 
 
+class Recorder:
+    """Keeps what `store` lets it hear of the last file."""
+
+    def begin(self, rate, channels):
+        self.rate, self.blocks = rate, []
+
+    def hear(self, block):
+        self.blocks.append(band_levels(block, self.rate))
+
+    @property
+    def levels(self):
+        return np.vstack(self.blocks)
+
+
+EAR = Recorder()
+
+
 def kept(original):
     flac = original.with_name(f"{original.name}.flac")
-    return store(original, flac), soundfile.read(flac, dtype="float32")[0]
+    return store(original, flac, ear=EAR), soundfile.read(flac, dtype="float32")[0]
 
 
 def voice(stored):
-    return find_voice(stored.levels, stored.rate, stored.duration_ms)
+    return find_voice(EAR.levels, stored.rate, stored.duration_ms)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +151,7 @@ def test_voice_survives_awkward_stereo(tmp_path, other):
 @pytest.mark.parametrize("samples", [np.zeros(RATE), tone(0.02)], ids=["digital silence", "20 ms"])
 def test_next_to_nothing_is_stored_without_nan_or_voice(tmp_path, samples):
     stored, _ = kept(wav(tmp_path / "a.wav", samples))
-    assert np.isfinite(stored.levels).all()
+    assert np.isfinite(EAR.levels).all()
     assert np.isfinite(spectrogram(samples.astype(np.float32))).all()
     assert voice(stored) == []
 
@@ -198,7 +215,7 @@ def test_summaries_rebuilt_from_the_stored_copy_equal_the_first(tmp_path):
     stored, _ = kept(wav(tmp_path / "a.wav", noise(31.003, 0.1, 22_050), 22_050))
     with Reader(tmp_path / "a.wav.flac") as reader:
         np.testing.assert_array_equal(reader.summary(frame_peaks), stored.peaks)
-        np.testing.assert_allclose(reader.summary(band_levels), stored.levels, atol=1e-3)
+        np.testing.assert_allclose(reader.summary(band_levels), EAR.levels, atol=1e-3)
 
 
 def test_a_tone_has_its_known_level_in_its_own_band():

@@ -4,15 +4,13 @@ import shutil
 import socket
 
 from tests.installation import eventually, rows_of
-from tests.sounds import HIGH, LOW, turns, wav
-
-CLASSIC = ("--features", "classic")
+from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, turns, wav
 
 
 def test_the_whole_loop_without_a_server(earmark, tmp_path):
     wav(tmp_path / "day1/a.wav", turns([LOW, HIGH] * 8))
     (tmp_path / "day1/b.wav").write_text("no sound")
-    added = earmark("add", "study", "day1", *CLASSIC, status=1)
+    added = earmark("add", "study", "day1", *PLAIN_OPTIONS, status=1)
     bad, summary = added.stderr.splitlines()
     assert bad.startswith(f"{tmp_path}/day1/b.wav: it is not audio")
     assert (summary, added.stdout) == (
@@ -49,7 +47,7 @@ def test_the_whole_loop_without_a_server(earmark, tmp_path):
 def test_failures_name_the_cause_and_leave_no_project(earmark, tmp_path):
     (tmp_path / "a.wav").write_text("no sound")
     assert "no such file" in earmark("add", "study", "gone.wav", status=1).stderr
-    assert "not audio" in earmark("add", "study", "a.wav", *CLASSIC, status=1).stderr
+    assert "not audio" in earmark("add", "study", "a.wav", *PLAIN_OPTIONS, status=1).stderr
     offline = earmark(
         "add", "study", "a.wav", status=1, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub"), EARMARK_MODEL=""
     )
@@ -63,11 +61,11 @@ def test_failures_name_the_cause_and_leave_no_project(earmark, tmp_path):
 def test_a_killed_add_is_finished_by_the_next(earmark, tmp_path):
     for n in range(6):
         wav(tmp_path / f"in/{n}.wav", turns([LOW, HIGH] * 60, seed=n))
-    first = earmark.start("add", "study", "in", *CLASSIC)
+    first = earmark.start("add", "study", "in", *PLAIN_OPTIONS)
     eventually(lambda: list(earmark.folder.glob("vectors/*/*.npy")))
     first.kill()
     first.wait()
-    assert "has 720 segments in 6 recordings" in earmark("add", "study", "in", *CLASSIC).stderr
+    assert "has 720 segments in 6 recordings" in earmark("add", "study", "in", *PLAIN_OPTIONS).stderr
 
 
 def test_a_folder_with_other_uses_keeps_its_permissions(earmark, tmp_path):

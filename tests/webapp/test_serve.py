@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.installation import ROOT, Visitor, eventually
-from tests.sounds import HIGH, LOW, turns, wav
+from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, turns, wav
 
 
 def has_ended(process):
@@ -56,7 +56,7 @@ def test_a_folder_is_added_and_ctrl_c_stops_everything(earmark, encoder, tmp_pat
 
 def test_dead_workers_are_replaced_and_none_outlives_the_server(earmark, tmp_path):
     data = wav(tmp_path / "a.wav", turns([LOW, HIGH] * 200)).read_bytes()
-    earmark("add", "study", wav(tmp_path / "first.wav", turns([LOW])), "--features", "classic")
+    earmark("add", "study", wav(tmp_path / "first.wav", turns([LOW])), *PLAIN_OPTIONS)
     visitor = Visitor(earmark.serve())
     server = psutil.Process(earmark.server.pid)
     job = json.loads(visitor.read(f"/api/projects/study/uploads/{uuid4()}/?name=a.wav&size={len(data)}", "PUT", data))

@@ -28,7 +28,11 @@ class Command(EarmarkCommand):
             raise EarmarkError("-n must be 1 or more, and --seed 0 or more.")
         plug_in(strategy)
         chosen = next_to_label(category_tier_named(project_named(project), tier), n, strategy=strategy, seed=seed)
-        rows = ([escape(item.recording.name), *map(to_seconds, item.span), why] for item, why in chosen)
-        self.print_data(csv.lines(["file", "start", "end", "reason"], rows))
+        header = ["file", "start", "end", "reason", *["channel"] * any(item.channel for item, _ in chosen)]
+        rows = (
+            [escape(item.recording.name), *map(to_seconds, item.span), why, str(item.channel or "")][: len(header)]
+            for item, why in chosen
+        )
+        self.print_data(csv.lines(header, rows))
         if len(chosen) < n:
             self.say(f"Only {len(chosen)} are left to label." if chosen else "Nothing is left to label.")

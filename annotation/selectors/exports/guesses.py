@@ -47,10 +47,13 @@ class Suggested:
     def __init__(self, tier: Tier, pieces: Records) -> None:
         self._tier, self._labels = tier.name, {label.pk: label.name for label in tier.labels.all()}
         pieces = pieces[np.isin(pieces["label"], list(self._labels))]
-        self._owners, self._pieces = pieces["recording"].copy(), pieces[["start", "end", "label", "confidence"]]
+        self._owners, self._pieces = (
+            pieces["recording"].copy(),
+            pieces[["start", "end", "channel", "label", "confidence"]],
+        )
 
     def rows(self, recording: int, file: str) -> Iterator[Row]:
         first, last = self._owners.searchsorted([recording, recording + 1])
-        for start, end, label, confidence in self._pieces[first:last].tolist():
+        for start, end, channel, label, confidence in self._pieces[first:last].tolist():
             sure = None if isnan(confidence) else round(confidence, 6)
-            yield Row(file, start, end, self._tier, self._labels[label], source=MODEL, confidence=sure)
+            yield Row(file, start, end, self._tier, self._labels[label], channel or None, source=MODEL, confidence=sure)

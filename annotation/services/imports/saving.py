@@ -98,7 +98,7 @@ def undo_import(done: Import) -> None:
     Recording.objects.bulk_update(recordings.values(), ["metadata", "layout"], batch_size=200)
     unused = {"annotation": None, "importedsuggestion": None}
     for some in _batches(done.changes["labels"], 900):
-        Label.objects.filter(pk__in=some, recordings=None, **unused).delete()
+        Label.objects.filter(pk__in=some, recordings=None, microphones=None, **unused).delete()
     Tier.objects.filter(pk__in=done.changes["tiers"], labels=None, completion=None, **unused).delete()
 
 
@@ -114,8 +114,8 @@ def _suggest(done: Import, files: Sequence[Statements]) -> int:
     for tier, own in recordings.items():
         for some in _batches(own, 900):
             ImportedSuggestion.objects.filter(tier=tier, recording__in=some, replaced_by=None).update(replaced_by=done)
-    fields = ["recording", "tier", "start_ms", "end_ms", "label", "confidence", "imported"]
-    _insert(ImportedSuggestion, fields, ((*said[:4], said[5], sure, done.pk) for said, sure in rows.items()))
+    fields = ["recording", "tier", "start_ms", "end_ms", "channel", "label", "confidence", "imported"]
+    _insert(ImportedSuggestion, fields, ((*said, sure, done.pk) for said, sure in rows.items()))
     return len(rows)
 
 

@@ -15,11 +15,11 @@ from annotation.services.simulations.tables import Entry, TaskFile, refuse
 from ml.arrays import Ints, Records
 from ml.errors import EarmarkError
 from ml.features.load import load_extractor
-from ml.features.vectors import CLIP
 from ml.files import load_array
 from ml.simulation.encoding import Order, fill
 from ml.simulation.processes import each_of
 from ml.simulation.task import ITEM, Task, check_size
+from ml.voice.segmentation import CLIP
 
 #: Starting a process takes about as long as encoding this many clips.
 FILES_A_PROCESS = 100

@@ -15,10 +15,11 @@ from annotation.services.simulations import MOST_EXAMPLES
 from annotation.services.storage import extractor_for, interval_vectors, segment_vectors
 from ml.arrays import Floats, Records
 from ml.features.load import load_extractor
-from ml.features.vectors import CLIP, encode
+from ml.features.vectors import encode
 from ml.learning.coverage import MARK
 from ml.simulation.task import ITEM, Task
 from ml.time import Span
+from ml.voice.segmentation import CLIP
 
 #: `segment` is the example's row among its recording's segments, or −1 if it is none.
 EXAMPLE = np.dtype([*MARK.descr, ("segment", "i8")])
@@ -69,7 +70,7 @@ def _examples(project: Project, recordings: list[Recording], marks: TierMarks, r
         rows = segment_vectors(project, recording)
         found.append(own := np.zeros(len(rows), EXAMPLE))
         own["recording"], own["segment"] = recording.pk, np.arange(len(rows))
-        own[["start", "end"]] = rows[["start", "end"]]
+        own[["start", "end", "channel"]] = rows[["start", "end", "channel"]]
     segments = np.concatenate(found)
     coverage = marks.on(segments)
     segments["label"], loose = coverage.labels, np.full(len(coverage.loose), -1, EXAMPLE)

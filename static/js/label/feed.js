@@ -2,7 +2,7 @@
  * The queue as this tab sees it: the next few items, leased and kept fresh, and how the project stands.
  *
  * @typedef {{start_ms: number, end_ms: number}} Span
- * @typedef {Span & {recording: number}} Place
+ * @typedef {Span & {recording: number, channel?: number | null}} Place
  * @typedef {{tier: number, suggestion: {label: number, confidence: number} | null}} Question
  * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], isCheck?: boolean}} Item
  */
@@ -16,7 +16,7 @@ const IDLE_MS = 3000;
 const RENEW_MS = 45_000;
 
 /** @param {Place} a @param {Place} b */
-const overlap = (a, b) => a.recording === b.recording && a.start_ms < b.end_ms && b.start_ms < a.end_ms;
+const overlap = (a, b) => a.recording === b.recording && a.channel === b.channel && a.start_ms < b.end_ms && b.start_ms < a.end_ms;
 
 export class Feed extends EventTarget {
   /** @type {Item[]} */
@@ -77,7 +77,7 @@ export class Feed extends EventTarget {
     if (this.#again) return;
     clearTimeout(this.#timer);
     [this.#takenSince, this.#addedSince] = [[], []];
-    const in_hand = this.#inHand().slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms }) => ({ recording, start_ms, end_ms }));
+    const in_hand = this.#inHand().slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms, channel }) => ({ recording, start_ms, end_ms, channel }));
     try {
       const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, count: AHEAD, check: true, in_hand });
       const isNew = (item) => !this.#takenSince.some((taken) => overlap(item, taken));

@@ -120,7 +120,7 @@ export class Page {
     if (card) {
       this.#stage.showSpan(card);
       if (session.isBlind) byId("name").removeAttribute("href");
-      else byId("name").href = timelineAt({ ...card, recording: card.item.recording }, session.question.tier);
+      else byId("name").href = timelineAt({ ...card, recording: card.item.recording, channel: card.item.channel }, session.question.tier);
       const asking = (act) => (index, ...rest) => {
         if (!this.isReady) return;
         session.ask(index);

@@ -25,7 +25,7 @@ export const SHORTEST_MS = 20;
 /** @param {Card} card */
 const isFinished = (card) => Boolean(card.verdict) || card.questions.every(({ tier }) => card.answers[tier]);
 /** @param {Card} card */
-const placeOf = ({ item, start_ms, end_ms }) => ({ recording: item.recording, start_ms, end_ms });
+const placeOf = ({ item, start_ms, end_ms }) => ({ recording: item.recording, channel: item.channel, start_ms, end_ms });
 
 export class Session extends EventTarget {
   /** The last action, in words. */

@@ -2,6 +2,7 @@
 import { byId, element } from "../dom.js";
 import { peakOf } from "../clips.js";
 import { clock } from "../clock.js";
+import { onChannel } from "../links.js";
 import { SHORTEST_MS } from "./session.js";
 import { Waveform } from "./waveform.js";
 
@@ -62,7 +63,7 @@ export class Stage {
     this.setCursor(null);
     this.#element.classList.add("loading");
     if (this.#element.contains(document.activeElement)) document.activeElement.blur();
-    Object.assign(byId("name"), { textContent: item.name, title: `Open this place in the timeline of ${item.name} (T)` });
+    Object.assign(byId("name"), { textContent: item.name + onChannel(item), title: `Open this place in the timeline of ${item.name} (T)` });
     byId("reason").textContent = item.reason;
     const [left, width] = [item.start_ms, item.end_ms - item.start_ms].map((ms) => `${(100 * ms) / item.duration_ms}%`);
     Object.assign(byId("outline").querySelector("i").style, { left, width });

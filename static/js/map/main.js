@@ -92,8 +92,8 @@ class Page {
   }
 
   #placeOf(point) {
-    const { recording, start_ms, end_ms, names } = this.#columns;
-    return { recording: recording[point], start_ms: start_ms[point], end_ms: end_ms[point], name: names[recording[point]] };
+    const { recording, start_ms, end_ms, channel, names } = this.#columns;
+    return { recording: recording[point], start_ms: start_ms[point], end_ms: end_ms[point], channel: channel[point], name: names[recording[point]] };
   }
 
   #bindPointer(map) {

@@ -1,19 +1,19 @@
 /** One segment in the grid: its picture, which plays it, its tick, and what is said of it. */
-import { inProject } from "../api.js";
 import { sureness } from "../choices.js";
+import { addressOf } from "../clips.js";
 import { clock } from "../clock.js";
 import { element } from "../dom.js";
-import { moreLike, timelineAt } from "../links.js";
+import { moreLike, onChannel, timelineAt } from "../links.js";
 import { isTickable } from "./deck.js";
 import { heardOf } from "./listener.js";
 
 const PICTURE_COLUMNS = 240;
 
-const nameOf = (place) => `${place.name} at ${clock(place.start_ms)}`;
+const nameOf = (place) => `${place.name}${onChannel(place)} at ${clock(place.start_ms)}`;
 
 /** @param {import("../label/feed.js").Place & {name: string}} place @param {() => void} onclick */
 export function pictureOf(place, onclick) {
-  const src = inProject(`recordings/${place.recording}/spectrogram/`, { ...heardOf(place), columns: PICTURE_COLUMNS });
+  const src = addressOf("spectrogram", place, { ...heardOf(place), columns: PICTURE_COLUMNS });
   const length = element("span", { className: "length" }, `${((place.end_ms - place.start_ms) / 1000).toFixed(1)} s`);
   return element("button", { className: "picture", ariaLabel: `Play ${nameOf(place)}`, onclick }, element("img", { src, alt: "", draggable: false }), length);
 }

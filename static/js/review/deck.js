@@ -32,7 +32,7 @@ const MOST_CARDS = 500;
 const SETTLE_MS = 700;
 
 /** @param {Card} card */
-const keyOf = ({ recording, start_ms, end_ms }) => `${recording} ${start_ms} ${end_ms}`;
+const keyOf = ({ recording, start_ms, end_ms, channel }) => `${recording} ${start_ms} ${end_ms} ${channel}`;
 /** One that cannot be labelled here can still be kept, if it is a disputed annotation. */
 export const isTickable = (card) => Boolean(card.can_label || card.annotation);
 /** Differs once someone has labelled the card, or the model has changed its mind. @param {Card} card */
@@ -55,7 +55,7 @@ export const listed = (path, query, options) => ({
 export const picked = (places, tier, options) => ({
   ...options,
   async load(_, turned) {
-    const segments = places.slice(turned * PAGE, (turned + 1) * PAGE).map(({ recording, start_ms }) => ({ recording, start_ms }));
+    const segments = places.slice(turned * PAGE, (turned + 1) * PAGE).map(({ recording, start_ms, channel }) => ({ recording, start_ms, channel }));
     const { results } = await call("POST", inProject("segments/picked/"), { tier, segments });
     return { cards: results, left: Math.max(0, places.length - turned * PAGE) };
   },

@@ -21,7 +21,7 @@ export class Listener extends EventTarget {
   async play(...places) {
     this.stop();
     const [turn, { player }] = [this.#turn, this];
-    const load = (place) => soundOf(place.recording, heardOf(place), player.context);
+    const load = (place) => soundOf(place, heardOf(place), player.context);
     try {
       for (const [index, place] of places.entries()) {
         if (index) await sleep(BETWEEN_MS);

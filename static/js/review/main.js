@@ -8,7 +8,8 @@ import { Grid } from "./grid.js";
 import { Listener } from "./listener.js";
 
 const setup = fromPage("setup");
-const { view, tier, like, advice } = setup;
+const { view, tier, advice } = setup;
+const like = setup.like && { ...setup.like, channel: new URLSearchParams(location.search).get("channel") };
 const [deck, listener] = [new Deck(setup), new Listener()];
 const form = /** @type {HTMLFormElement} */ (byId("choice"));
 const field = (name) => form.elements[name];
@@ -25,7 +26,7 @@ const VIEWS = {
   },
   similar: {
     source() {
-      const [{ name, ...place }, labelled, channel] = [like, field("labelled").checked, field("channel")?.value];
+      const [{ name, channel, ...place }, labelled] = [like, field("labelled").checked];
       return listed("similar", { ...place, tier: tier.id, labelled, ...(channel && { channel }) }, { keeps: labelled });
     },
     empty: () => ["No more like it", `Every other similar segment is labelled on ${tier.name}, or was passed over.`],

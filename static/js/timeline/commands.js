@@ -38,7 +38,7 @@ export function bindTimelineCommands(page) {
 
   function findMore() {
     const { tier } = kind() === "category" ? selection.lane : store.lanes.findLast((lane) => lane.tier.kind === "category");
-    location.assign(moreLike({ ...selection.span, recording: recording.id, channel: selection.item?.channel ?? settings.values.channel }, tier.name));
+    location.assign(moreLike({ ...selection.span, recording: recording.id, channel: selection.channel ?? settings.values.channel }, tier.name));
   }
 
   const commands = [

@@ -1,7 +1,7 @@
 /** What can be done to the selection. Each action is one edit, and says what it did or why it could not. */
 import { newId } from "../api.js";
 import { count, undone } from "../dom.js";
-import { isSame, lengthOf, spanOf, without } from "./lane.js";
+import { isSame, lengthOf, shareChannel, spanOf, without } from "./lane.js";
 import { clamp } from "./view.js";
 
 /** As `annotation/limits.py` has it. */
@@ -17,11 +17,11 @@ export class Editor {
   }
 
   /** Give the selection a label, a rating or a text. @param {import("./selection.js").Selection} target as it was when typing began */
-  setValue(value, { lane, item, span } = this.selection) {
+  setValue(value, { lane, item, span, channel } = this.selection) {
     if (value === item?.value) return item.isSuggestion && this.accept();
     const sawOne = item ? hasValue(item) : lane.between(span.start_ms + 1, span.end_ms - 1).some((each) => each.confidence);
     const how = item?.author === this.user && item.how === "blind" ? "blind" : sawOne ? "shown" : "blind";
-    const made = this.made(item ?? { ...span, channel: this.settings.values.channel }, { value, how });
+    const made = this.made(item ?? { ...span, channel: this.settings.values.channel ?? channel }, { value, how });
     const what = `“${lane.nameOf(made).replace(/(?<=^.{60}).+/su, "…")}”`;
     this.#replace(item ? [item] : [], [made], item && isSaid(item) ? `Changed to ${what}` : `Added ${what}${lengthOf(span) ? "" : " at a point"}`, lane);
   }
@@ -121,7 +121,8 @@ export class Editor {
   notVoice() {
     const lane = this.store.lanes.find(({ tier }) => tier.role === "voice");
     const { span } = this.selection;
-    this.setValue(lane.tier.labels.find(({ role }) => role === "not_voice").id, { lane, span, item: lane.exactly(span) });
+    const channel = lane.apart ? this.selection.channel : null;
+    this.setValue(lane.tier.labels.find(({ role }) => role === "not_voice").id, { lane, span, channel, item: lane.exactly(span, channel) });
   }
 
   get isComplete() {
@@ -158,7 +159,7 @@ export class Editor {
   #replace(old, add, said, lane = this.selection.lane) {
     const { cursor, span, lane: active } = this.selection;
     // A suggestion is there only while nobody has labelled its stretch, unless this tab itself sees a label there.
-    const isFree = (each) => old.some((seen) => isSame(seen, each)) || !lane.between(each.start_ms + 1, each.end_ms - 1).some(isSaid);
+    const isFree = (each) => old.some((seen) => isSame(seen, each)) || !lane.between(each.start_ms + 1, each.end_ms - 1).some((other) => isSaid(other) && shareChannel(each, other));
     const if_unlabelled = old.length > 0 && !old.some(isSaid) && add.every(isFree);
     // What was typed may be saved after the selection has moved on, and must not fetch it back.
     const follows = lane === active && ([...old, ...add].some((each) => isSame(each, span)) || (old.length > 1 && add.length === 1));

@@ -58,7 +58,7 @@ export class Inspector {
 
   draw() {
     const { selection } = this.page;
-    const { lane, item, span } = selection;
+    const { lane, item, span, channel } = selection;
     byId("tier").textContent = lane.tier.name;
     byId("what").textContent = describe(selection);
     this.#drawTimes();
@@ -68,7 +68,7 @@ export class Inspector {
     document.body.classList.toggle("types", this.#takesTyping);
 
     // Drawing again would lose what is being typed, and swallow a click that is under way.
-    const [target, isCategory] = [{ lane, item, span }, lane.tier.kind === "category"];
+    const [target, isCategory] = [{ lane, item, span, channel }, lane.tier.kind === "category"];
     const drawn = JSON.stringify([lane.tier, isCategory ? [item?.value, item?.confidence, item?.isSuggestion] : span]);
     if (drawn === this.#drawn) return this.#value?.show(target);
     const old = this.#value;

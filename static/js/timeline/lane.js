@@ -23,6 +23,8 @@ export const lengthOf = ({ start_ms, end_ms }) => end_ms - start_ms;
 /** @param {Span} span @returns {Span} */
 export const spanOf = ({ start_ms, end_ms }) => ({ start_ms, end_ms });
 export const isSame = (a, b) => a.start_ms === b.start_ms && a.end_ms === b.end_ms;
+/** No channel is all of them. */
+export const shareChannel = (a, b) => !a.channel || !b.channel || a.channel === b.channel;
 const inOrder = (a, b) => a.start_ms - b.start_ms || b.end_ms - a.end_ms;
 
 /** The pieces of a span that none of `others` overlaps. @param {Span} span @param {Span[]} others */
@@ -73,6 +75,11 @@ export class Lane {
   #suggestions = [];
   #index = new Index([]);
 
+  /** @param {number} apart how many channels have a row of their own */
+  constructor(apart) {
+    this.apart = apart;
+  }
+
   /** @param {import("../choices.js").Tier} tier */
   describe(tier) {
     this.tier = tier;
@@ -83,8 +90,8 @@ export class Lane {
     this.#annotations = new Map(
       annotations.map(([id, start_ms, end_ms, value, channel, author, how, is_piece]) => [id, { id, start_ms, end_ms, value, channel, author, how, is_piece }]),
     );
-    this.#suggestions = suggestions.map(([start_ms, end_ms, label, confidence, is_piece]) => ({
-      id: `${start_ms}-${end_ms}`, start_ms, end_ms, value: label || null, confidence, is_piece, isSuggestion: true,
+    this.#suggestions = suggestions.map(([start_ms, end_ms, label, confidence, is_piece, channel]) => ({
+      id: `${start_ms}-${end_ms}-${channel}`, start_ms, end_ms, channel: channel || null, value: label || null, confidence, is_piece, isSuggestion: true,
     }));
     this.complete = complete.map(([start_ms, end_ms]) => ({ start_ms, end_ms }));
     this.#arrange();
@@ -114,8 +121,8 @@ export class Lane {
   }
 
   /** The item that has just this span, if one has. @param {Span} span */
-  exactly(span) {
-    return this.inside(span).find((item) => isSame(item, span));
+  exactly(span, channel) {
+    return this.inside(span).find((item) => isSame(item, span) && shareChannel(item, { channel }));
   }
 
   /** An item's value in words. @param {Item} item */
@@ -137,13 +144,15 @@ export class Lane {
   #arrange() {
     const said = new Index([...this.#annotations.values()]);
     // Until the server has cut a suggestion around a new annotation, all of it is left out.
-    const isOpen = ({ start_ms, end_ms }) => !said.between(start_ms + 1, end_ms - 1).some(lengthOf);
+    const isOpen = (item) => !said.between(item.start_ms + 1, item.end_ms - 1).some((other) => lengthOf(other) && shareChannel(item, other));
     this.#index = new Index([...said.items, ...this.#suggestions.filter(isOpen)]);
     this.depth = 1;
     let [ends, stack, reach] = [[], null, 0];
     for (const item of this.items.filter(lengthOf)) {
       if (item.start_ms >= reach) [ends, stack] = [[], { rows: 1 }];
-      const free = ends.findIndex((end) => end <= item.start_ms);
+      const own = this.apart && item.channel;
+      while (own && ends.length < this.apart) ends.push(0);
+      const free = ends.findIndex((end, row) => end <= item.start_ms && (!own || row === own - 1 || row >= this.apart));
       [item.row, item.stack] = [free < 0 ? ends.length : free, stack];
       ends[item.row] = item.end_ms;
       reach = Math.max(reach, item.end_ms);

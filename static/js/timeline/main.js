@@ -1,7 +1,8 @@
 /**
  * The timeline: joins its parts, plays the selection, and keeps the page's address pointing at what is on screen.
  *
- * @typedef {{id: number, name: string, duration_ms: number, channels: number, highest_hz: number, loud: number, outline: number[]}} Recording
+ * @typedef {{id: number, name: string, duration_ms: number, channels: number, apart: number, highest_hz: number, loud: number, outline: number[]}} Recording
+ * `apart` is the number of its channels if each is one person's, or else 0.
  */
 import { clock } from "../clock.js";
 import { byId, fromPage } from "../dom.js";
@@ -43,6 +44,7 @@ export class Page {
     this.store = new Store(recording, lanes, user, stretch?.tier);
     this.selection = new Selection(this.store, Number(query.get("tier")));
     this.selection.stretch(at[1], at[0]);
+    this.selection.channel = (recording.apart && recording.channels >= query.get("on") && Math.max(0, parseInt(query.get("on")))) || null;
     this.selection.enter(this.selection.lane);
     this.settings = new SettingsForm(query);
     this.transport = new Transport(recording.id);
@@ -100,7 +102,7 @@ export class Page {
   }
 
   playSelection() {
-    this.transport.play(this.selection.span, true, this.selection.item?.channel);
+    this.transport.play(this.selection.span, true, this.selection.channel);
   }
 
   playOn() {
@@ -111,9 +113,9 @@ export class Page {
   }
 
   findLabel() {
-    const { lane, item, span } = this.selection;
+    const { lane, item, span, channel } = this.selection;
     const onAdd = (label) => lane.labels.has(label.id) || lane.describe({ ...lane.tier, labels: [...lane.tier.labels, label] });
-    findLabel(lane.tier, { onAdd, onChoose: (label) => this.editor.setValue(label.id, { lane, item, span }) });
+    findLabel(lane.tier, { onAdd, onChoose: (label) => this.editor.setValue(label.id, { lane, item, span, channel }) });
   }
 
   /** @param {"undo" | "redo"} way */
@@ -139,6 +141,7 @@ export class Page {
   #writeAddress() {
     const { view, selection, settings } = this;
     const place = { view: spelt({ start_ms: view.start, end_ms: view.end }), at: spelt(selection.span), tier: selection.lane.tier.id };
+    if (selection.channel && this.recording.apart) place.on = selection.channel;
     if (this.audit) place.audit = this.audit.stretch.id;
     this.#addressTimer = 0;
     history.replaceState(null, "", `?${new URLSearchParams([...Object.entries(place), ...settings.query])}`);

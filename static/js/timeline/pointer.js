@@ -20,6 +20,15 @@ export function bindPointer(page) {
   const xOf = ({ clientX }) => clientX - byId("ruler").getBoundingClientRect().left;
   const yOf = ({ clientY }, lane) => clientY - stage.rows.get(lane).canvas.getBoundingClientRect().top;
 
+  /** Where channels are apart, the one whose waveform or row is under the pointer. The spectrogram has them all. */
+  function channelAt({ target, clientY }, lane) {
+    const { apart } = page.recording;
+    if (!apart || page.settings.values.channel || !(lane || target.id === "waveform")) return null;
+    const { top, height } = target.getBoundingClientRect();
+    const channel = 1 + Math.floor(((clientY - top) / height) * Math.max(apart, lane?.depth ?? 0));
+    return channel <= apart ? Math.max(1, channel) : null;
+  }
+
   /** What a press here would take hold of. */
   function under(event) {
     const [x, lane] = [xOf(event), [...stage.rows].find(([, { canvas }]) => canvas === event.target)?.[0]];
@@ -75,7 +84,7 @@ export function bindPointer(page) {
     },
     stretch({ lane }, down) {
       const anchor = snapped(down);
-      return (event) => selection.stretch(anchor, snapped(event), lane);
+      return (event) => selection.stretch(anchor, snapped(event), lane, channelAt(down, lane));
     },
     edge({ lane, item, edge }) {
       if (item) selection.select(item, item[edge], lane);
@@ -96,7 +105,7 @@ export function bindPointer(page) {
     if (event.shiftKey) selection.extendTo(ms);
     else if (item) selection.select(item, clamp(ms, item.start_ms, item.end_ms), lane);
     else if (!lane && selection.item && ms >= selection.span.start_ms && ms <= selection.span.end_ms) selection.moveCursor(ms);
-    else selection.stretch(ms, ms, lane);
+    else selection.stretch(ms, ms, lane, channelAt(event, lane));
     if (page.transport.isPlaying && !page.transport.isPlayingOnly(selection.span)) page.playOn();
     page.announce();
   }

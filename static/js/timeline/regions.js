@@ -103,7 +103,7 @@ function drawItem(context, lane, item, from, to, height, width) {
   const [x, y] = [Math.max(0, left) + 6, top + tall / 2 + 0.5];
   let room = Math.min(width, right) - x - 2;
   if (tall < 12 || room < 14) return;
-  const [name, sure] = [lane.nameOf(item) + (item.channel ? ` · ch ${item.channel}` : ""), item.confidence ? sureness(item.confidence) : ""];
+  const [name, sure] = [lane.nameOf(item) + (item.channel && !(lane.apart && item.row === item.channel - 1) ? ` · ch ${item.channel}` : ""), item.confidence ? sureness(item.confidence) : ""];
   context.fillStyle = colour(item.isSuggestion ? "muted" : "text");
   if (sure && room > 52) context.fillText(sure, x + (room -= 30) + 2, y, 27);
   write(context, name, x, y, room);

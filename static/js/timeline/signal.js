@@ -4,6 +4,7 @@ import { cleared, colour } from "../canvas.js";
 import { clock } from "../clock.js";
 import { byId } from "../dom.js";
 import { COLUMNS, Tiles, zoomOf } from "./tiles.js";
+import { clamp } from "./view.js";
 
 const TICKS_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 15_000, 30_000, ...[1, 2, 5, 10, 15, 30, 60, 120, 240, 480].map((n) => n * 60_000)];
 const PIXELS_A_TICK = 84;
@@ -19,6 +20,8 @@ const [PITCH_COLOUR, ON_SPECTROGRAM, HALO] = ["#5eead4", "#d8dbe8", "#0d0f1c"];
 
 export class Signal {
   #pitchInView = [];
+  /** Whether the waveform in view is all there. */
+  isComplete = false;
   #hasBegun = false;
 
   /** @param {import("./main.js").Recording} recording @param {import("./view.js").View} view @param {() => void} onChange */
@@ -31,13 +34,14 @@ export class Signal {
       spectrogram: async (tile, variant) => createImageBitmap(await (await get("spectrogram", tile, variant)).blob()),
       pitch: (_, variant, [start_ms, end]) => call("GET", url("pitch", { start_ms, end_ms: Math.min(end, recording.duration_ms), ...variant })),
     };
-    this.waveform = new Tiles({ load: loads.waveform, onChange, most: 400, atOnce: 4 });
+    /** One for each channel that is drawn apart. */
+    this.waveforms = Array.from({ length: recording.apart || 1 }, () => new Tiles({ load: loads.waveform, onChange, most: 400, atOnce: recording.apart ? 2 : 4 }));
     this.spectrogram = new Tiles({ load: loads.spectrogram, onChange, most: 32, atOnce: 2 });
     this.pitch = new Tiles({ load: loads.pitch, onChange, most: 40, atOnce: 1 });
   }
 
   get trouble() {
-    return this.waveform.trouble || this.spectrogram.trouble || this.pitch.trouble;
+    return this.waveforms.find(({ trouble }) => trouble)?.trouble || this.spectrogram.trouble || this.pitch.trouble;
   }
 
   /** @param {import("./settings.js").Settings} settings @param {(canvas: HTMLCanvasElement) => number} heightOf */
@@ -45,10 +49,10 @@ export class Signal {
     const [heard, { width }] = [channel ? { channel } : {}, this.view];
     const on = (id) => [cleared(byId(id), width, heightOf(byId(id))), heightOf(byId(id))];
     this.#ruler(...on("ruler"));
-    this.#waveform(...on("waveform"), heard, gain);
+    this.#waveforms(...on("waveform"), channel, gain);
     const [context, height] = on("spectrogram");
     // The waveform is what makes the page usable, so its tiles go first.
-    this.#hasBegun ||= this.waveform.isComplete;
+    this.#hasBegun ||= this.isComplete;
     if (window && this.#hasBegun) this.#spectrogram(context, height, { ...heard, window_ms: window, gain_db: gain });
     else this.spectrogram.rest();
     if (pitch) this.#pitch(context, height, heard);
@@ -76,12 +80,29 @@ export class Signal {
     }
   }
 
-  #waveform(context, height, variant, gain) {
+  #waveforms(context, height, chosen, gain) {
+    const isApart = this.recording.apart && !chosen;
+    const shown = isApart ? this.waveforms : this.waveforms.slice(0, 1);
+    for (const tiles of this.waveforms.slice(shown.length)) tiles.rest();
+    shown.forEach((tiles, row) => {
+      const channel = isApart ? row + 1 : chosen;
+      this.#waveform(context, tiles, channel ? { channel } : {}, gain, row, shown.length);
+      if (!isApart) return;
+      const top = Math.round((row * height) / shown.length);
+      context.fillStyle = colour("line");
+      if (row) context.fillRect(0, top, this.view.width, 1);
+      context.fillStyle = colour("muted");
+      context.fillText(`Channel ${channel}`, 5, top + 10);
+    });
+    this.isComplete = shown.every(({ isComplete }) => isComplete);
+  }
+
+  #waveform(context, tiles, variant, gain, row, rows) {
     const { view } = this;
     const pixels = context.canvas.width;
     const [lows, highs] = [new Float32Array(pixels).fill(Infinity), new Float32Array(pixels).fill(-Infinity)];
     const msPerPixel = view.length / pixels;
-    for (const { data, start, columnMs, from, to } of this.waveform.pieces(Math.floor(zoomOf(view.msPerPixel)), view.start, view.end, variant)) {
+    for (const { data, start, columnMs, from, to } of tiles.pieces(Math.floor(zoomOf(view.msPerPixel)), view.start, view.end, variant)) {
       const last = Math.min(COLUMNS, Math.ceil((to - start) / columnMs));
       for (let column = Math.floor((from - start) / columnMs); column < last; column++) {
         const left = (start + column * columnMs - view.start) / msPerPixel;
@@ -92,10 +113,12 @@ export class Signal {
         }
       }
     }
-    const [middle, thickness] = [context.canvas.height / 2, Math.max(1, Math.round(devicePixelRatio))];
+    const [half, thickness] = [context.canvas.height / rows / 2, Math.max(1, Math.round(devicePixelRatio))];
+    const middle = (2 * row + 1) * half;
     const loud = this.recording.loud * FULL_SCALE;
-    const peak = highs.reduce((most, high, x) => Math.max(most, high, -lows[x]), loud / MOST_MAGNIFIED);
-    const scale = (0.92 * middle * 10 ** (gain / 20)) / (view.length < FITTED_BELOW_MS ? peak : loud);
+    // Channels that are apart keep one scale, or what bleeds into one would look like its own voice.
+    const peak = rows > 1 ? loud : highs.reduce((most, high, x) => Math.max(most, high, -lows[x]), loud / MOST_MAGNIFIED);
+    const scale = (0.92 * half * 10 ** (gain / 20)) / (view.length < FITTED_BELOW_MS ? peak : loud);
     context.save();
     context.resetTransform();
     context.fillStyle = colour("accent");
@@ -104,7 +127,8 @@ export class Signal {
       // Reaching to the column before makes one line of single samples.
       const joins = x > 0 && lows[x - 1] <= highs[x - 1];
       const [low, high] = joins ? [Math.min(lows[x], highs[x - 1]), Math.max(highs[x], lows[x - 1])] : [lows[x], highs[x]];
-      context.fillRect(x, Math.round(middle - high * scale), 1, Math.max(thickness, Math.round((high - low) * scale)));
+      const [up, down] = [high, low].map((sample) => clamp(sample * scale, -half, half));
+      context.fillRect(x, Math.round(middle - up), 1, Math.max(thickness, Math.round(up - down)));
     }
     context.restore();
   }

@@ -118,8 +118,8 @@ export class Stage {
     this.#placeLines(position);
     const trouble = transport.trouble || store.trouble || signal.trouble;
     if (byId("notice").textContent !== trouble) Object.assign(byId("notice"), { textContent: trouble, hidden: !trouble });
-    if (signal.waveform.isComplete && !this.#wasComplete) page.onReady();
-    this.#wasComplete = signal.waveform.isComplete;
+    if (signal.isComplete && !this.#wasComplete) page.onReady();
+    this.#wasComplete = signal.isComplete;
   }
 
   #placeLines(position) {

@@ -172,7 +172,7 @@ export class Store extends EventTarget {
   #take(fresh) {
     const before = JSON.stringify(this.lanes.map(({ tier }) => tier));
     this.lanes = fresh.map(({ tier, version, contents }) => {
-      const lane = this.lanes.find((lane) => lane.tier.id === tier.id) ?? new Lane();
+      const lane = this.lanes.find((lane) => lane.tier.id === tier.id) ?? new Lane(this.recording.apart);
       lane.describe(tier);
       if (contents) lane.load(contents);
       return Object.assign(lane, { version });
