@@ -63,6 +63,6 @@ def encoded(path, samples, codec, rate=RATE, *, start=0, video=False):
 
 
 def interview(first, second, seconds):
-    """Two microphones, each of which hears the other person 20 dB down. `first` and `second` are as for `with_sounds`."""
+    """Two microphones that each hear the other person 20 dB down. The sounds are as for `with_sounds`."""
     own = np.column_stack([with_sounds(np.zeros(seconds * RATE, np.float32), sounds) for sounds in (first, second)])
     return own + 0.1 * np.roll(own[:, ::-1], 50, axis=0) + np.column_stack([noise(seconds, seed=n) for n in (1, 2)])

@@ -115,7 +115,7 @@ def test_a_beep_at_59_minutes_of_an_mp3_stays_within_20_ms(tmp_path, rate, chann
     ) as out:
         for minute in np.split(signal, 60):
             out.write(np.column_stack([minute] * channels))
-    stored = store(mp3, tmp_path / "a.flac")
+    stored = store(mp3, tmp_path / "a.flac", ear=EAR)
 
     segment = voice(stored)[-1]
     drawn = np.flatnonzero(stored.peaks[:, 0, 1] > 8000)[0] * stored.duration_ms / len(stored.peaks)
