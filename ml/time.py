@@ -28,6 +28,17 @@ class Span(NamedTuple):
         return [piece for piece in pieces if piece.length > 0]
 
 
+def union(spans: Iterable[Span]) -> list[Span]:
+    """What any of them covers, in order."""
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
+        else:
+            joined.append(span)
+    return joined
+
+
 def to_samples(ms: int, rate: int) -> int:
     return (ms * rate + 500) // 1000
 

@@ -37,7 +37,7 @@ def work_through(project: Project, own: Sequence[Job], title: str) -> list[Job]:
     # A range, because a list of ids can be too long for a query.
     first, last = min(ids), max(ids)
     batch = project.jobs.filter(kind=own[0].kind, pk__range=(first, last))
-    bar = progress_bar(title, batch.count())
+    bar = tqdm(total=batch.count(), desc=title, bar_format=BAR, disable=None, leave=False)
 
     def draw() -> None:
         ended = batch.exclude(state__in=Job.UNFINISHED).count()
@@ -60,8 +60,3 @@ def totals(project: Project) -> str:
     has = project.recordings.aggregate(recordings=Count("pk"), segments=Sum("segments", default=0))
     sentence = f' "{project}" has {count(has["segments"], "segment")} in {count(has["recordings"], "recording")}.'
     return sentence if has["recordings"] else ""
-
-
-def progress_bar(title: str, total: int) -> "tqdm[Any]":
-    """Drawn only on a terminal."""
-    return tqdm(total=total, desc=title, bar_format=BAR, disable=None, leave=False)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from annotation import paths
 from annotation.formats import format_named
@@ -47,19 +47,7 @@ class Export:
 
     def files(self) -> Iterator[File]:
         """With the data card last."""
-        digests: dict[str, bytes] = {}
-
-        def noted(file: File) -> Iterator[bytes]:
-            digest = hashlib.sha256()
-            for chunk in file.content:
-                digest.update(chunk)
-                yield chunk
-            digests[file.name] = digest.digest()
-
-        for file in self._files():
-            yield File(file.name, noted(file))
-        card = self.corpus.card().encode()
-        yield File(CARD, [card, seal(card, digests)])
+        return sealed(self._files(), self.corpus.card)
 
     def zipped(self) -> Iterator[bytes]:
         return zipped(self.files())
@@ -87,6 +75,23 @@ class Export:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
     return map(str.encode, lines(header, ([escape(cell) for cell in row] for row in rows)))
+
+
+def sealed(files: Iterable[File], card: Callable[[], str]) -> Iterator[File]:
+    """The files, and then their card with its seal."""
+    digests: dict[str, bytes] = {}
+
+    def noted(file: File) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        for chunk in file.content:
+            digest.update(chunk)
+            yield chunk
+        digests[file.name] = digest.digest()
+
+    for file in files:
+        yield File(file.name, noted(file))
+    text = card().encode()
+    yield File(CARD, [text, seal(text, digests)])
 
 
 def seal(card: bytes, digests: Mapping[str, bytes]) -> bytes:

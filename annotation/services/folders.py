@@ -43,7 +43,7 @@ def write_folder(folder: Path, files: Iterable[File], *, overwrite: bool = False
     earlier = _untouched_export(folder)
     if not earlier and not overwrite and any(path.name not in LITTER for path in folder.glob("*")):
         raise EarmarkError(
-            f"{folder} holds files that no export wrote, or that were changed since. Name a new folder, or add "
+            f"{folder} holds files that Earmark did not write, or that were changed since. Name a new folder, or add "
             "--overwrite to replace the files of the same names and keep the rest."
         )
     present = folder.rglob("*") if alone and not earlier else ()

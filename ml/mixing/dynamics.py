@@ -6,6 +6,7 @@ from functools import cache
 
 import av
 import numpy as np
+from av.filter.graph import Graph
 from scipy import fft
 
 from ml.arrays import Floats
@@ -52,7 +53,7 @@ def faded(samples: Floats) -> Floats:
 
 def compressed(samples: Floats) -> Floats:
     """Through FFmpeg's compressor: 5 to 1 above −10 dB, with an attack of 5 ms and a release of 10."""
-    graph = av.filter.Graph()
+    graph = Graph()
     source = graph.add_abuffer(sample_rate=RATE, format="dbl", layout="mono", time_base=Fraction(1, RATE))
     graph.link_nodes(source, graph.add("acompressor", **COMPRESSOR), graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(samples.astype(np.float64)[None], "dbl", "mono")

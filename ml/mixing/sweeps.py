@@ -11,6 +11,8 @@ LOW_HZ, HIGH_HZ, SECONDS = 40, 20_000, 2.5
 FLOOR_DB = 50
 #: A response is kept from just before its peak until it has sunk into the noise, and for no longer than this.
 BEFORE_S, LONGEST_S, BLOCK_S = 0.005, 3, 0.02
+#: An echo may follow this long after the sound has sunk.
+LONGEST_GAP_S = 0.25
 #: How far the peak must stand above the rest, for the recording to hold the sweep at all.
 LEAST_PEAK_DB = 30
 
@@ -35,7 +37,8 @@ def impulse_response(played: Floats, recorded: Floats, rate: int) -> Floats:
     noise = np.median(levels) if len(levels) else np.inf
     if not whole[peak] ** 2 > noise * 10 ** (LEAST_PEAK_DB / 10):
         raise EarmarkError("The sweep cannot be heard in the recording. Play it louder, and record all of it.")
-    sunk = np.flatnonzero(np.append(levels[peak // block + 1 :], 0) < 2 * noise + 1e-30)
+    heard = np.append(0, 1 + np.flatnonzero(levels[peak // block + 1 :] > 3 * noise))
+    last = heard[np.argmax(np.diff(heard, append=np.inf) > LONGEST_GAP_S / BLOCK_S)]
     before = round(BEFORE_S * rate)
-    response: Floats = np.roll(whole, before - peak)[: before + min((sunk[0] + 2) * block, LONGEST_S * rate)]
+    response: Floats = np.roll(whole, before - peak)[: before + min((last + 2) * block, LONGEST_S * rate)]
     return response / float(np.abs(response).max())

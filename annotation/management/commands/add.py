@@ -3,13 +3,14 @@ import sys
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from annotation import paths
 from annotation.management import batches
+from annotation.management.bars import Bar
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job, Project
 from annotation.selectors.recordings import differing_channels
@@ -59,17 +60,14 @@ class Command(EarmarkCommand):
 
     def _fetch_model(self, features: str) -> None:
         """Before anything is changed, so that a machine that is offline gets one message and not one per file."""
-        bars: list[tqdm[Any]] = []
+        announce = cache(lambda: self.say("Downloading the encoder (150 MB). This happens once."))
 
         def show(share: float) -> None:
-            if not bars:
-                self.say("Downloading the encoder (150 MB). This happens once.")
-                bars.append(batches.progress_bar("Downloading", 1))
-            bars[0].update(share - bars[0].n)
+            announce()
+            bar.show("Downloading", share)
 
-        load_extractor(features, paths.graphs(), show)
-        for bar in bars:
-            bar.close()
+        with closing(Bar()) as bar:
+            load_extractor(features, paths.graphs(), show)
 
     def _report(self, project: Project, ended: Sequence[Job]) -> int:
         states = Counter(job.state for job in ended)

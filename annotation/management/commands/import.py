@@ -1,28 +1,26 @@
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.management import call_command
 
-from annotation.formats.reading import READABLE, by_folder, is_label_file, read_files, to_sources
+from annotation.formats.reading import READABLE, to_sources
 from annotation.formats.rows import Table
 from annotation.formats.text import decode
-from annotation.limits import LARGEST_LABEL_FILE, MB, MOST_LABEL_FILES
 from annotation.management.base import EarmarkCommand
 from annotation.models import Project
 from annotation.selectors.projects import project_named
-from annotation.services import ingest, jobs, people
+from annotation.services import jobs, people
 from annotation.services.imports import Options, import_tables, undo_import
+from annotation.services.imports.files import AUDIOFOLDER, label_file, tables_in
 from annotation.services.imports.options import KEEP, REPLACE
 from annotation.services.mappings import Mapping, save_mapping
 from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
 
 SAVED = "saved"
-AUDIOFOLDER = "audiofolder"
 
 
 class Command(EarmarkCommand):
@@ -61,7 +59,7 @@ class Command(EarmarkCommand):
         mapping = _mapping(saved := known.mapping if known else {}, options)
         if Mapping.of(saved) != Mapping() and not options["mapping"]:
             self.say(f"The project's saved mapping is not used. To use it, add --mapping {SAVED}.")
-        tables = [table for path in file for table in _tables(path, format, mapping)]
+        tables = [table for path in file for table in tables_in(path, format, mapping.columns)]
         if known and (cut_from_it := _cut_from(known, tables)):
             tables = cut_from_it
         elif format == AUDIOFOLDER and dry_run:
@@ -101,7 +99,7 @@ def _mapping(saved: Any, options: dict[str, Any]) -> Mapping:
     given = saved if options["mapping"] == SAVED else {}
     if options["mapping"] not in (None, SAVED):
         try:
-            given = json.loads(decode(options["mapping"], _bytes(Path(options["mapping"]))))
+            given = json.loads(decode(options["mapping"], label_file(Path(options["mapping"]))))
         except (ValueError, RecursionError) as error:
             raise EarmarkError(f"{options['mapping']} is not JSON: {error}.") from error
     mapping = asdict(Mapping.of(given))
@@ -110,24 +108,3 @@ def _mapping(saved: Any, options: dict[str, Any]) -> Mapping:
             raise EarmarkError(f'--{option.replace("_", "-")} takes two names joined by "=", not "{odd[0]}".')
         mapping[key] |= dict(pair.rsplit("=", 1) for pair in options[option])
     return Mapping.of(mapping | {key: options[key] for key in ("fold", "scope_speakers", "complete") if options[key]})
-
-
-def _tables(path: Path, format: str, mapping: Mapping) -> Iterator[Table]:
-    if not path.is_dir():
-        return read_files([(path.as_posix(), _bytes(path), False)], mapping.columns, format.replace(AUDIOFOLDER, "csv"))
-    found = ingest.find_files([path])
-    files = [each for each in found.passed_over if is_label_file(each.name)]
-    if format == AUDIOFOLDER and not (files := [each for each in files if each.stem.lower() == "metadata"]):
-        return iter([by_folder(path.resolve().name, (name for name, _ in found.files))])
-    if len(files) > MOST_LABEL_FILES:
-        raise EarmarkError(f"{path} holds more than {MOST_LABEL_FILES:,} label files. Import it in parts.")
-    wanted = ((each.as_posix(), _bytes(each), True) for each in files if is_label_file(each.name, format))
-    return read_files(wanted, mapping.columns)
-
-
-def _bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        data = file.read(LARGEST_LABEL_FILE + 1)
-    if len(data) > LARGEST_LABEL_FILE:
-        raise EarmarkError(f"{path} is larger than {LARGEST_LABEL_FILE // MB} MB. Split it.")
-    return data

@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from annotation.formats.charts import as_csv
+from annotation.management.bars import Bar
 from annotation.management.base import EarmarkCommand
 from annotation.services.simulations import from_files, saving
 from annotation.services.simulations.tables import TaskFile, read_task
@@ -138,28 +137,6 @@ class Command(EarmarkCommand):
             self.say(f"Passed over {task.name}. {error}")
             return False
         return True
-
-
-class Bar:
-    """One progress bar at a time, drawn only on a terminal."""
-
-    def __init__(self, speaker: str) -> None:
-        self._bar: tqdm[Any] | None = None
-        self._speaker, self._doing = speaker, ""
-
-    def show(self, doing: str, share: float) -> None:
-        if self._bar is None or self._doing != doing:
-            self.close()
-            self._doing, title = doing, f"{self._speaker}: {doing}" if self._speaker else doing
-            layout = "{desc} {percentage:3.0f}% {bar} {remaining} left"
-            self._bar = tqdm(total=1, desc=title, bar_format=layout, disable=None, leave=False, miniters=0)
-        self._bar.n = share
-        self._bar.update(0)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._bar = None
 
 
 def budget(text: str) -> tuple[int, bool]:

@@ -77,7 +77,8 @@ class Reading:
         self._tiers: dict[str, Tier | None] = {}
         self._rows = Counter[str]()
         self._infos = {name: info for table in tables for name, info in table.tiers.items()}
-        self._subjects = dict(zip(map(id, tables), subjects_of(tables, self._match, options), strict=True))
+        subjects = subjects_of(tables, self._match, options.recording, options.tier)
+        self._subjects = dict(zip(map(id, tables), subjects, strict=True))
         # What a new tier is depends on all that is in it, in every file.
         self._values = defaultdict(list)
         for table in tables:

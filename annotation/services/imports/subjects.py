@@ -9,7 +9,6 @@ from annotation.formats.rows import Table
 from annotation.formats.tracks import on_track
 from annotation.models import Recording
 from annotation.selectors.matching import Matcher, NoMatch
-from annotation.services.imports.options import Options
 from ml.errors import EarmarkError
 
 
@@ -20,8 +19,9 @@ class Subject(NamedTuple):
     tier: str
 
 
-def subjects_of(tables: Sequence[Table], match: Matcher, options: Options) -> list[Subject]:
-    subjects = [_subject(table, match, options) for table in tables]
+def subjects_of(tables: Sequence[Table], match: Matcher, chosen: str = "", usual: str = "") -> list[Subject]:
+    """The user may have `chosen` the recording, and the `usual` tier."""
+    subjects = [_subject(table, match, chosen, usual) for table in tables]
     # If `day1/a.eaf` is the file of `day1/a.wav`, then `day2/a.eaf` is not.
     namesakes: dict[tuple[Recording, str], dict[int, bool]] = defaultdict(dict)
     for at, (table, (recording, _)) in enumerate(zip(tables, subjects, strict=True)):
@@ -34,16 +34,15 @@ def subjects_of(tables: Sequence[Table], match: Matcher, options: Options) -> li
     return subjects
 
 
-def _subject(table: Table, match: Matcher, options: Options) -> Subject:
+def _subject(table: Table, match: Matcher, chosen: str, usual: str) -> Subject:
     recording: Recording | EarmarkError | None = None
     tier = ""
     if "" in table.recordings or table.media or any(not row.file for row in table.rows):
         try:
-            chosen = options.recording
             recording, tier = (match(chosen), "") if chosen else match.beside(table.name, table.media)
         except EarmarkError as error:
             recording = error
     # The name may be that of a track, such as `event [ch 2] [model]`, whose marks hold for every row.
     if (track := on_track(tier, 0, 0, "", 0)).tier != tier:
         table.rows = [row._replace(channel=track.channel, source=track.source) for row in table.rows]
-    return Subject(recording, options.tier or track.tier or (table.usual_tier.name if table.usual_tier else ""))
+    return Subject(recording, usual or track.tier or (table.usual_tier.name if table.usual_tier else ""))

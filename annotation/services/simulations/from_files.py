@@ -11,7 +11,7 @@ import numpy as np
 from annotation import paths
 from annotation.formats.tracks import name_key
 from annotation.services.imports.statements import OVERRUN_MS
-from annotation.services.simulations.tables import Entry, TaskFile, refuse
+from annotation.services.simulations.tables import Entry, TaskFile, refuse_lines
 from ml.arrays import Ints, Records
 from ml.errors import EarmarkError
 from ml.features.load import load_extractor
@@ -110,7 +110,7 @@ def _encoded(
                 errors.append((files[at][failure[0]].line, f"{orders[at].audio}: {failure[1]}."))
             else:
                 check_size(total := total + len(np.load(orders[at].target, "r")))
-    refuse(source.path, errors)
+    refuse_lines(source.path, errors)
     return [np.load(order.target) for order in orders]
 
 

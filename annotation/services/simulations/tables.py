@@ -12,17 +12,16 @@ from typing import NamedTuple
 from annotation.formats import csv
 from annotation.formats.rows import MODEL, SPEAKER, Row, Table, at_line
 from annotation.formats.tracks import name_key
-from annotation.limits import LARGEST_LABEL_FILE, MB
 from annotation.models import Recording
 from annotation.selectors.matching import Matcher, NoMatch
+from annotation.services.imports.files import label_file
 from annotation.services.ingest import find_files
-from ml.errors import EarmarkError
+from ml.errors import EarmarkError, refuse
 from ml.simulation.task import check_size
 from ml.time import Span
 
 #: A `fold` column would be read as a fact about a whole recording, but a task's can change within one.
 FOLD = "fold of the task"
-LISTED_ERRORS = 10
 
 
 class Entry(NamedTuple):
@@ -48,11 +47,8 @@ class TaskFile:
 
 def read_task(path: Path, *, audio: Path | None = None, tier: str | None = None) -> TaskFile:
     """`tier` is the column with the labels, or the value of a `tier` column."""
-    with path.open("rb") as file:
-        if len(data := file.read(LARGEST_LABEL_FILE + 1)) > LARGEST_LABEL_FILE:
-            raise EarmarkError(f"{path} is larger than {LARGEST_LABEL_FILE // MB} MB. Is it the task's table?")
-    table = csv.read(path.name, data, {"fold": FOLD})
-    refuse(path, table.errors)
+    table = csv.read(path.name, label_file(path), {"fold": FOLD})
+    refuse_lines(path, table.errors)
     rows = list(_said(table))
     wanted = _tier_of_labels(path, rows, tier)
     facts = {(row.tier, row[:3]): row.value for row in rows if row.tier in (SPEAKER, FOLD)}
@@ -75,18 +71,15 @@ def read_task(path: Path, *, audio: Path | None = None, tier: str | None = None)
             passed_over["repeated rows"] += first is not entry
         except EarmarkError as error:
             errors.append((row.line, str(error)))
-    refuse(path, errors)
+    refuse_lines(path, errors)
     remarks = [f"Passed over {kind}: {n:,}." for kind, n in passed_over.items() if n]
     ordered = sorted(entries.values(), key=lambda entry: (entry.audio, entry.span or (), entry.channel))
     return TaskFile(path, ordered, table.remarks + remarks)
 
 
-def refuse(path: Path, errors: list[tuple[int, str]]) -> None:
+def refuse_lines(path: Path, errors: list[tuple[int, str]]) -> None:
     """If there are any errors, each a line and a cause. To leave their rows out would score another task."""
-    if errors:
-        listed = [at_line(path.name, line, cause) for line, cause in sorted(errors)[:LISTED_ERRORS]]
-        more = [f"…and {len(errors) - len(listed):,} more."] * (len(errors) > len(listed))
-        raise EarmarkError("\n".join([*listed, *more]))
+    refuse([at_line(path.name, line, cause) for line, cause in sorted(errors)])
 
 
 class Finder:
