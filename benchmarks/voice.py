@@ -1,45 +1,120 @@
-"""What the energy detector finds, against Silero: speech in meetings, and vocal events alone over faint noise."""
+"""The three voice detectors against Silero, on speakers, noises, rooms and meetings that were left out of training.
 
+`--develop` measures the material that may guide choices instead.
+"""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import soundfile
+from sklearn.metrics import roc_auc_score
 
-from benchmarks.bench import DATA, scratch, silero, table
-from ml.audio.store import store
-from ml.voice.energy import find_voice
+from benchmarks import voice_material as material
+from benchmarks.bench import PEERS, scratch, table
+from benchmarks.voice_material import Recording
+from ml.arrays import Floats, Mask
+from ml.audio.levels import band_levels
+from ml.audio.mel import RATE
+from ml.time import Span, from_samples
+from ml.voice import energy
+from ml.voice.forest import Forest
+from ml.voice.network import Network
+from ml.voice.spectra import STEP_MS
+from scripts.train_voice.corpus import Part, closed, steps_in
 
-RATE = 16_000
+SILERO_MS = 32
 
 
-def in_noise(file: Path, folder: Path) -> Path:
-    """The event, 30 dB above white noise that goes on for 2 s on either side."""
-    event = soundfile.read(file)[0]
-    samples = np.pad(0.02 * event / event.std(), 2 * RATE)
-    noise = np.random.default_rng(0).normal(0, 0.02 / 10**1.5, len(samples))
-    soundfile.write(path := folder / f"{file.stem}.wav", samples + noise, RATE, "FLOAT")
-    return path
+class Found(NamedTuple):
+    #: (steps,) within a segment, with pauses under 0.3 s closed.
+    voice: Mask
+    #: (steps,), higher for voice.
+    scores: Floats
 
 
-def scores(found: list[list[list[int]]], meetings: list[Path]) -> list[str]:
-    turns = [line.split() for line in (DATA / "ami" / "reference.rttm").read_text().splitlines()]
-    spoken, heard = np.zeros((2, len(meetings), 30_000), bool)
-    for n, meeting in enumerate(meetings):
-        for start, end in found[n]:
-            heard[n, start:end] = True
-        for onset, length in ((float(turn[3]), float(turn[4])) for turn in turns if turn[1] == meeting.stem):
-            spoken[n, round(onset * 1000) : round((onset + length) * 1000)] = True
-    events = np.mean([bool(segments) for segments in found[len(meetings) :]])
-    return [f"{share:.0%}" for share in (1 - heard[spoken].mean(), heard[~spoken].mean(), events)]
+def found(recording: Recording, spans: Sequence[Span], scores: Floats, every_ms: int = STEP_MS) -> Found:
+    middles = (np.arange(len(recording.truth)) + 0.5) * STEP_MS
+    resampled = np.interp(middles, (np.arange(len(scores)) + 0.5) * every_ms, scores)
+    return Found(closed(steps_in(spans, len(middles))), resampled)
+
+
+def by_trained(detector: Network | Forest, recordings: Sequence[Recording]) -> list[Found]:
+    def judge(recording: Recording) -> Found:
+        (listener := detector.listener(RATE)).hear(recording.samples[:, None])
+        return found(recording, listener.spans(from_samples(len(recording.samples), RATE)), listener.verdicts()[0])
+
+    return [judge(each) for each in recordings]
+
+
+def by_energy(recordings: Sequence[Recording]) -> list[Found]:
+    def judge(recording: Recording) -> Found:
+        levels = band_levels(recording.samples[:, None], RATE)
+        spans = energy.find_voice(levels, RATE, from_samples(len(recording.samples), RATE))
+        return found(recording, spans, energy.above_floor(levels), 10)
+
+    return [judge(each) for each in recordings]
+
+
+def by_silero(recordings: Sequence[Recording]) -> list[Found]:
+    with scratch() as folder:
+        np.savez(file := folder / "recordings.npz", *(each.samples for each in recordings))
+        results = json.loads(subprocess.check_output([PEERS, Path(__file__).parent / "peers" / "silero_odds.py", file]))
+    return [found(each, spans, scores, SILERO_MS) for each, (spans, scores) in zip(recordings, results, strict=True)]
+
+
+def errors(recordings: Sequence[Recording], results: Sequence[Found]) -> str:
+    truth, voice = np.concatenate([each.truth for each in recordings]), np.concatenate([each.voice for each in results])
+    missed, false = 1 - voice[truth].mean(), voice[~truth].mean()
+    return f"{(missed + false) / 2:.1%} ({missed:.1%}, {false:.1%})"
+
+
+def auc(recordings: Sequence[Recording], results: Sequence[Found]) -> str:
+    truth = np.concatenate([each.truth for each in recordings])
+    return f"{roc_auc_score(truth, np.concatenate([each.scores for each in results])):.3f}"
+
+
+def hits(recordings: Sequence[Recording], results: Sequence[Found], kind: str = "") -> str:
+    """The share with a segment on their voice, or anywhere if they have none."""
+    pairs = [(each.truth, result.voice) for each, result in zip(recordings, results, strict=True) if kind in each.kind]
+    return f"{np.mean([(voice[truth] if truth.any() else voice).any() for truth, voice in pairs]):.1%}"
+
+
+DETECTORS: dict[str, Callable[[Sequence[Recording]], list[Found]]] = {
+    "Network": partial(by_trained, Network()),
+    "Forest": partial(by_trained, Forest()),
+    "Energy": by_energy,
+    "Silero": by_silero,
+}
+
+
+def sets(part: Part) -> dict[str, list[Recording]]:
+    read = material.read_speech(part)
+    return {
+        "meetings": material.meetings(part),
+        "mixes of read speech": read,
+        "mixes of acted speech and digits": material.other_speech(part),
+        "mixes by telephone": material.by_telephone(read),
+        "vocal events": material.events(part),
+        "non-vocal clips": material.noises(part),
+    }
 
 
 if __name__ == "__main__":
-    with scratch() as folder:
-        meetings = sorted((DATA / "ami").glob("*.flac"))
-        files = meetings + [in_noise(file, folder) for file in sorted((DATA / "vocal-events").rglob("*.opus"))]
-        stored = (store(file, folder / "stored.flac") for file in files)
-        ours = [[list(span) for span in find_voice(each.levels, each.rate, each.duration_ms)] for each in stored]
-        table(
-            ["Detector", "Meeting speech missed", "Other time taken for voice", "Vocal events found"],
-            [["Earmark", *scores(ours, meetings)], ["Silero", *scores(silero("--voice-only", *files), meetings)]],
-        )
+    every = sets("develop" if "--develop" in sys.argv else "test")
+    results = {name: [detect(recordings) for detect in DETECTORS.values()] for name, recordings in every.items()}
+    *speech, events, noises = every
+
+    def row(title: str, measure: Callable[..., str], name: str, *kind: str) -> list[str]:
+        return [title, *(measure(every[name], each, *kind) for each in results[name])]
+
+    table(["Half total error rate (missed, false)", *DETECTORS], [row(name, errors, name) for name in speech])
+    table(["AUC", *DETECTORS], [row(name, auc, name) for name in speech])
+    for name in (events, noises):
+        kinds = sorted({each.kind for each in every[name]})
+        rows = [row(f"all {len(every[name])}", hits, name), *(row(kind, hits, name, kind) for kind in kinds)]
+        table([f"{name.capitalize()} that yield a segment", *DETECTORS], rows)

@@ -27,12 +27,16 @@ def power_spectra(framed: Floats, size: int = WINDOW) -> Floats:
     return power
 
 
-@cache
-def mel_filters(bands: int, size: int = WINDOW) -> Floats:
-    """(size // 2 + 1, bands) triangles of equal area on Slaney's scale: linear to 1 kHz, logarithmic above."""
+def mel_edges(bands: int) -> Floats:
+    """(bands + 2,) Hz from 0 to 8,000, evenly spaced on Slaney's scale: linear to 1 kHz, logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
-    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    hz = fft.rfftfreq(size, 1 / RATE)
+    return np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+
+
+@cache
+def mel_filters(bands: int, size: int = WINDOW, rate: int = RATE) -> Floats:
+    """(size // 2 + 1, bands) triangles of equal area between the `mel_edges`."""
+    edges, hz = mel_edges(bands), fft.rfftfreq(size, 1 / rate)
     triangles = [np.interp(hz, edges[i : i + 3], [0, 2 / (edges[i + 2] - edges[i]), 0]) for i in range(bands)]
     return np.stack(triangles, axis=1).astype(np.float32)

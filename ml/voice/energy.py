@@ -1,21 +1,18 @@
 """Voice as energy above a noise floor that follows the recording."""
 
-from itertools import pairwise
-
 import numpy as np
 from scipy import ndimage
 
-from ml.arrays import Floats, Ints, Mask
+from ml.arrays import Floats
 from ml.audio.levels import band_levels, frame_length
 from ml.time import Span, from_samples
+from ml.voice.stretches import LONGEST_PAUSE, as_spans, joined, runs
 
 # Lengths are in frames of 10 ms.
 FLOOR_WINDOW = 1201  # a level held for longer than this is noise
 SMOOTHING = 15
 LOUDEST_WINDOW = 6001
 SHORTEST = 4  # an event of 50 ms fills at least four frames
-LONGEST = 1000
-LONGEST_PAUSE = 30
 LONGEST_CLOSURE = 15
 
 # Below the dither of 16-bit audio lies digital silence, left by an editor or a noise gate. It says nothing about the
@@ -36,16 +33,14 @@ SOFT_EDGE_MS = 100  # room for a weak consonant or a breath at either end of a c
 def find_voice(levels: Floats, rate: int, duration_ms: int) -> list[Span]:
     """The segments of a recording, in order, from its (frames, bands) `band_levels`."""
     total = _total(levels)
-    excess = _excess(levels, total)
+    excess = above_floor(levels)
     unmasked = total > ndimage.maximum_filter1d(total, 2 * LONGEST_PAUSE + 1) - MASKING_DB
     sounding = (excess > SUSTAIN_DB) & unmasked
     # A click alone is too short to count, but beside a longer sound it may be the release of a "t".
     lasting = ndimage.binary_opening(sounding, np.ones(SHORTEST))
-    stretches = _join(_runs(sounding & ndimage.maximum_filter1d(lasting, 2 * LONGEST_CLOSURE + 1)))
+    stretches = joined(runs(sounding & ndimage.maximum_filter1d(lasting, 2 * LONGEST_CLOSURE + 1)))
     onsets = excess > ONSET_DB
-    pieces = (piece for start, end in stretches if onsets[start:end].any() for piece in _split(start, end, total))
-    length = frame_length(rate)
-    return [Span(*(min(from_samples(frame * length, rate), duration_ms) for frame in piece)) for piece in pieces]
+    return as_spans([(start, end) for start, end in stretches if onsets[start:end].any()], total, rate, duration_ms)
 
 
 def without_silent_ends(levels: Floats, rate: int, duration_ms: int) -> Span:
@@ -61,9 +56,9 @@ def _total(levels: Floats) -> Floats:
     return total
 
 
-def _excess(levels: Floats, total: Floats) -> Floats:
+def above_floor(levels: Floats) -> Floats:
     """(frames,) dB above the noise floor, in the band where that is most."""
-    excess = np.zeros(len(levels), np.float32)
+    excess, total = np.zeros(len(levels), np.float32), _total(levels)
     quiet_room = np.maximum(ndimage.maximum_filter1d(total, LOUDEST_WINDOW) - QUIET_ROOM_DB, DIGITAL_SILENCE_DB)
     for band in np.ascontiguousarray(levels.T):
         # An opening (the lowest level nearby, then the highest of those) follows a step in the noise at once.
@@ -76,27 +71,6 @@ def _excess(levels: Floats, total: Floats) -> Floats:
         excess = np.maximum(excess, ndimage.median_filter(band, 5) - floor)
     excess -= (ndimage.maximum_filter1d(excess, LOUDEST_WINDOW) - DEEPEST_FLOOR_DB).clip(0, MOST_LIFT_DB)
     return excess
-
-
-def _runs(mask: Mask) -> Ints:
-    """(runs, 2): where each run of True starts and ends."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-
-
-def _join(runs: Ints) -> list[tuple[int, int]]:
-    """Close the pauses within speech."""
-    breaks = np.flatnonzero(runs[1:, 0] - runs[:-1, 1] > LONGEST_PAUSE) + 1
-    groups = pairwise([0, *breaks, len(runs)]) if len(runs) else ()
-    return [(int(runs[first, 0]), int(runs[last - 1, 1])) for first, last in groups]
-
-
-def _split(start: int, end: int, total: Floats) -> list[tuple[int, int]]:
-    """Cut a long stretch at its quietest points, leaving no piece shorter than a fifth of the longest."""
-    cuts, margin = [start], LONGEST // 5
-    while end - cuts[-1] > LONGEST:
-        first, last = cuts[-1] + margin, min(cuts[-1] + LONGEST, end - margin)
-        cuts.append(first + int(ndimage.uniform_filter1d(total[first:last], 9).argmin()))
-    return list(pairwise([*cuts, end]))
 
 
 class Energy:

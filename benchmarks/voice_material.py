@@ -1,0 +1,99 @@
+"""What voice detectors are measured on. Nothing in the part `test` has trained one, or guided a choice."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from benchmarks.bench import DATA
+from ml.arrays import Floats, Mask
+from ml.audio.load import load
+from ml.audio.mel import RATE
+from ml.mixing.dynamics import gain
+from ml.mixing.recipe import Recipe
+from ml.mixing.surroundings import Surroundings
+from ml.time import Span
+from scripts.train_voice.corpus import Corpus, Part, closed, steps_in
+from scripts.train_voice.noises import rustle
+from scripts.train_voice.synthesis import room
+from scripts.train_voice.tracks import STEP, mixes, phrases
+
+SCENES = 100
+FAINT_DB = 30
+AROUND = 2 * RATE
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Floats
+    #: (steps,) of 20 ms that hold voice.
+    truth: Mask
+    kind: str = ""
+
+
+def marked(samples: Floats, voice: Sequence[Span], kind: str = "") -> Recording:
+    return Recording(samples, closed(steps_in(voice, -(-len(samples) // STEP))), kind)
+
+
+def meetings(part: Part) -> list[Recording]:
+    return [marked(load(file), turns) for file, turns in Corpus(DATA, part).meetings().items()]
+
+
+def read_speech(part: Part, scenes: int = SCENES) -> list[Recording]:
+    return mixed([phrase for file in Corpus(DATA, part).speech() for phrase in phrases(load(file))], part, scenes)
+
+
+def other_speech(part: Part) -> list[Recording]:
+    """Acted emotions and spoken digits: corpora that training never sees."""
+    acted = [file for file in sorted((DATA / "ravdess").rglob("*.opus")) if _in(part, file.stem[-2:])][::3]
+    digits = [file for file in sorted((DATA / "digits").glob("*.opus")) if _in(part, file.stem.split("_")[1])][::7]
+    return mixed([load(file) for file in acted + digits], part, SCENES)
+
+
+def mixed(speech: Sequence[Floats], part: Part, scenes: int) -> list[Recording]:
+    """By the thesis's recipe. The rooms of the part `test` are measured ones, and all others are synthetic."""
+    rng, kinds = np.random.default_rng(7), dict[str, list[Floats]]()
+    for file in Corpus(DATA, part).noises():
+        kinds.setdefault(file.parent.name, []).append(load(file))
+    measured = sorted((DATA / "rooms").glob("*.wav"))
+    rooms = [load(file) for file in measured] if part == "test" else [room(rng) for _ in range(50)]
+    surroundings = Surroundings(list(kinds.values()), [rustle(rng) for _ in range(10)], rooms)
+    return [Recording(*each) for each in islice(mixes(speech, surroundings, rng, Recipe()), scenes)]
+
+
+def by_telephone(recordings: Sequence[Recording]) -> list[Recording]:
+    """Through 8 kHz and 8-bit µ-law."""
+
+    def sent(samples: Floats) -> Floats:
+        narrow = soxr.resample(samples, RATE, 8000) / (2 * np.abs(samples).max())
+        codes = np.round(127 * np.log1p(255 * np.abs(narrow)) / np.log(256))
+        heard: Floats = soxr.resample(np.sign(narrow) * (256 ** (codes / 127) - 1) / 255, 8000, RATE)
+        return np.pad(heard, (0, 1))[: len(samples)].astype(np.float32)
+
+    return [Recording(sent(each.samples), each.truth) for each in recordings]
+
+
+def events(part: Part) -> list[Recording]:
+    files = sorted((DATA / "vocal-events").rglob("*.opus"))
+    return [over_faint_noise(file) for file in files if _in(part, file.stem[:4])]
+
+
+def noises(part: Part) -> list[Recording]:
+    return [marked(load(file), [], file.parent.name) for file in Corpus(DATA, part).noises()]
+
+
+def over_faint_noise(file: Path) -> Recording:
+    """30 dB above white noise that goes on for 2 s on either side."""
+    event = load(file)
+    samples = np.pad(0.02 * event / event.std(), AROUND)
+    samples += np.random.default_rng(0).normal(0, 0.02 * gain(-FAINT_DB), len(samples))
+    return marked(samples, [Span(AROUND * 1000 // RATE, (AROUND + len(event)) * 1000 // RATE)], file.parent.name)
+
+
+def _in(part: Part, speaker: str) -> bool:
+    """Half the speakers of the sets that only measure may guide choices."""
+    return zlib.crc32(speaker.encode()) % 2 == (part == "test")
