@@ -56,5 +56,7 @@ def build(weights: Mapping[str, Floats]) -> bytes:
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names.values()],
         [numpy_helper.from_array(weights[name].astype(np.float32), name) for name in used],
     )
-    model: bytes = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
+    model: bytes = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8
+    ).SerializeToString()
     return model

@@ -16,10 +16,12 @@ from ml.segments import bleed, changes
 from ml.time import Span
 from ml.voice.detector import Detector, Listener
 from ml.voice.energy import Energy, without_silent_ends
+from ml.voice.forest import Forest
+from ml.voice.network import Network
 
 #: The key of a recording that is one segment.
 CLIP = "clip1"
-DETECTORS: dict[str, Callable[[], Detector]] = {"network": Energy, "forest": Energy, "energy": Energy}
+DETECTORS: dict[str, Callable[[], Detector]] = {"network": Network, "forest": Forest, "energy": Energy}
 
 
 @dataclass(frozen=True)

@@ -14,5 +14,7 @@ def anchors(layers: Layers, batches: Batches, rng: Generator, examples: int = 15
     planes, truth = batches.draw(examples, 320)
     judged = [layers(each) for each in planes]
     odds, features = np.concatenate([odds[::2] for odds, _ in judged]), np.vstack([features for _, features in judged])
-    chosen = np.concatenate([rng.choice(np.flatnonzero(truth[:, ::2] == held), count) for held, count in COUNTS.items()])
+    chosen = np.concatenate(
+        [rng.choice(np.flatnonzero(truth[:, ::2] == held), count) for held, count in COUNTS.items()]
+    )
     return {"odds": odds[chosen].astype(np.float16), "features": features[chosen].astype(np.float16)}

@@ -33,7 +33,9 @@ class Example:
     def draw(self) -> tuple[Floats, Ints]:
         """(2, steps, BANDS) planes, and what each step holds."""
         rng = self._rng
-        [self._scene, self._meeting, self._talk, self._events, self._noises][rng.choice(5, p=[0.1, 0.06, 0.3, 0.24, 0.3])]()
+        [self._scene, self._meeting, self._talk, self._events, self._noises][
+            rng.choice(5, p=[0.1, 0.06, 0.3, 0.24, 0.3])
+        ]()
         if rng.random() < 0.2:
             self._cut()
         if rng.random() < 0.8:
@@ -133,7 +135,9 @@ class Example:
         """Through a microphone, a channel that may be a telephone's, and perhaps automatic gain or noise removal."""
         rng, response = self._rng, self._equaliser(0, 3)
         if rng.random() < 0.3:
-            top_hz = rng.choice([3400, 3800, 3800, rng.uniform(4000, 7500), rng.uniform(4000, 7500), rng.uniform(500, 3400)])
+            top_hz = rng.choice(
+                [3400, 3800, 3800, rng.uniform(4000, 7500), rng.uniform(4000, 7500), rng.uniform(500, 3400)]
+            )
             response = response * np.exp(-np.maximum(0, CENTRES_HZ / top_hz - 1) * rng.uniform(40, 200))
         if rng.random() < 0.25:
             response = response / (1 + (rng.uniform(80, 350) / CENTRES_HZ) ** rng.uniform(4, 10))
@@ -142,7 +146,9 @@ class Example:
             heard = ndimage.uniform_filter1d(powers.sum(axis=1), int(rng.integers(3, 30))).clip(0)
             powers *= ((heard + 1e-3 * heard.max() + 1e-12) ** -rng.uniform(0.2, 0.6))[:, None]
         if rng.random() < 0.08:
-            powers *= np.maximum(powers / (powers + rng.uniform(1, 6) * np.median(powers[::8], axis=0) + 1e-12), 0.1) ** 2
+            powers *= (
+                np.maximum(powers / (powers + rng.uniform(1, 6) * np.median(powers[::8], axis=0) + 1e-12), 0.1) ** 2
+            )
         return powers
 
     def _lay(self, track: Track, at: int, db: float, kind: int) -> None:

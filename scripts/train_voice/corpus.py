@@ -33,7 +33,9 @@ class Corpus:
         if self.part == "test":
             return sorted((self.folder / "librispeech" / "ten-speakers").glob("*.opus"))
         files = sorted((self.folder / "librispeech" / "background").glob("*.opus"))
-        return [file for n, file in enumerate(files) if self.part == "final" or (n % 10 == 0) == (self.part == "develop")]
+        return [
+            file for n, file in enumerate(files) if self.part == "final" or (n % 10 == 0) == (self.part == "develop")
+        ]
 
     def noises(self) -> list[Path]:
         return [file for file in self._sounds() if file.parent.name not in VOCAL]

@@ -70,7 +70,9 @@ def fit(batches: Batches, updates: int, seed: int, report: Callable[[float], obj
     torch.set_flush_denormal(True)
     model = Model().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, updates, pct_start=0.1, final_div_factor=10)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, updates, pct_start=0.1, final_div_factor=10
+    )
     for update in range(updates):
         planes, truth = map(torch.from_numpy, batches.draw(*(LONG if update % 6 else SHORT[update // 6 % len(SHORT)])))
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):

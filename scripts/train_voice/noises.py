@@ -8,9 +8,26 @@ from numpy.random import Generator
 from ml.arrays import Floats
 from ml.audio.mel import RATE
 from scripts.train_voice.synthesis import (
-    HZ, above, below, between, burst, colour, curve, decibels, filtered, hiss, placed, pulses, ringing, sine, swell,
-    times, turns, unit, wander,
-)  # fmt: skip
+    HZ,
+    above,
+    below,
+    between,
+    burst,
+    colour,
+    curve,
+    decibels,
+    filtered,
+    hiss,
+    placed,
+    pulses,
+    ringing,
+    sine,
+    swell,
+    times,
+    turns,
+    unit,
+    wander,
+)
 
 SECONDS = 6
 LENGTH = SECONDS * RATE
@@ -68,7 +85,9 @@ def music(rng: Generator) -> Floats:
             degree = int(np.clip(degree + rng.integers(-3, 4), -2, 11))
             for n, step in enumerate([degree, degree + 2, degree + 4] if role == "chords" else [degree]):
                 hz = key * 2 ** (octave + step // len(scale) + scale[step % len(scale)] / 12)
-                notes.append((at + n * rng.uniform(0, 0.02), play(hz, seconds * rng.uniform(0.6, 1)) * decibels(rng, -5, 0)))
+                notes.append(
+                    (at + n * rng.uniform(0, 0.02), play(hz, seconds * rng.uniform(0.6, 1)) * decibels(rng, -5, 0))
+                )
             at += seconds * (1 if rng.random() < 0.9 else 2)
         parts.append(placed(notes))
     return placed((0, unit(part) * decibels(rng, -9, 0)) for part in parts)[:LENGTH]
@@ -88,7 +107,10 @@ def motor(rng: Generator) -> Floats:
     running = _switched(rng)
     speed = np.exp(between(rng, 0.001, 0.15) * wander(rng, LENGTH, between(rng, 0.2, 1.5)))
     speed *= 1 - rng.choice([0, 0.5]) * (1 - running)
-    firing = filtered(pulses(rng, between(rng, 12, 450) * speed, rng.uniform(0, 0.3)), colour(rng, 7, 20) * below(between(rng, 300, 8000), 1))
+    firing = filtered(
+        pulses(rng, between(rng, 12, 450) * speed, rng.uniform(0, 0.3)),
+        colour(rng, 7, 20) * below(between(rng, 300, 8000), 1),
+    )
     whine = sine(turns(between(rng, 300, 5000) * speed)) * decibels(rng, -35, 3)
     rush = filtered(hiss(rng, LENGTH), colour(rng, 6, 14) * below(between(rng, 200, 8000), 1)) * decibels(rng, -25, 12)
     throb = 1 + rng.random() ** 2 * sine(turns(between(rng, 0.7, 25) * speed))
@@ -121,7 +143,11 @@ def typing(rng: Generator) -> Floats:
     sounds, at, period, release = [], 0.0, between(rng, 0.1, 0.35), decibels(rng, -14, 0)
     while at < SECONDS:
         key, level = keys[rng.choice(3, p=[0.6, 0.25, 0.15])], decibels(rng, -10, 0)
-        sounds += [(at, key() * level / 3), (at + rng.uniform(0.005, 0.03), key() * level), (at, desk() * level * thump)]
+        sounds += [
+            (at, key() * level / 3),
+            (at + rng.uniform(0.005, 0.03), key() * level),
+            (at, desk() * level * thump),
+        ]
         sounds += [(at + rng.uniform(0.06, 0.14), key() * level * release)]
         at += period * np.exp(rng.normal(0, 0.45)) + (rng.uniform(0.3, 1.2) if rng.random() < 0.08 else 0)
     return placed(sounds)
@@ -154,8 +180,13 @@ def rustle(rng: Generator) -> Floats:
 def weather(rng: Generator) -> Floats:
     """Wind, traffic, water or a quiet room."""
     gusts = rng.choice([0, rng.uniform(0.1, 1)])
-    spectra = [colour(rng, 5, rng.integers(5, 20)) * below(between(rng, 60, 8000), rng.uniform(0.4, 1.2)) for _ in range(2)]
-    layers = [filtered(hiss(rng, LENGTH), each) * np.exp(gusts * wander(rng, LENGTH, between(rng, 0.3, 2))) for each in spectra]
+    spectra = [
+        colour(rng, 5, rng.integers(5, 20)) * below(between(rng, 60, 8000), rng.uniform(0.4, 1.2)) for _ in range(2)
+    ]
+    layers = [
+        filtered(hiss(rng, LENGTH), each) * np.exp(gusts * wander(rng, LENGTH, between(rng, 0.3, 2)))
+        for each in spectra
+    ]
     return (layers[0] + layers[1]) * _switched(rng)
 
 

@@ -156,9 +156,14 @@ class Studio:
                 varied = self._heard(at_speed(samples, speed := between(self._rng, 0.8, 1.25)), 0.3)
                 spoken = steps_in([Span(round(a / speed), round(b / speed)) for a, b in turns], len(varied) // STEP)
                 # People place a turn's edges less exactly than the network should.
-                near, within = ndimage.binary_dilation(spoken, iterations=6), ndimage.binary_erosion(spoken, iterations=4)
+                near, within = (
+                    ndimage.binary_dilation(spoken, iterations=6),
+                    ndimage.binary_erosion(spoken, iterations=4),
+                )
                 made["meeting"].append(track(varied, np.maximum(within, near / 2)))
-                made["lull"] += [track(varied[start * STEP : end * STEP]) for start, end in runs(~near) if end - start > 100]
+                made["lull"] += [
+                    track(varied[start * STEP : end * STEP]) for start, end in runs(~near) if end - start > 100
+                ]
         return made
 
     def _voiced(self, samples: Floats) -> Track:

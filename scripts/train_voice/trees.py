@@ -17,7 +17,12 @@ def grow(batches: Batches, frames: int = FRAMES) -> dict[str, Floats]:
     planes, truth = batches.draw(frames * EVERY // STEPS, STEPS)
     rows, held = np.vstack([with_deltas(cepstra(each))[::EVERY] for each in planes]), truth[:, ::EVERY].ravel()
     forest = RandomForestClassifier(
-        TREES, criterion="entropy", max_depth=DEEPEST, max_leaf_nodes=MOST_LEAVES, class_weight="balanced", random_state=0
+        TREES,
+        criterion="entropy",
+        max_depth=DEEPEST,
+        max_leaf_nodes=MOST_LEAVES,
+        class_weight="balanced",
+        random_state=0,
     )
     return as_arrays(forest.fit(rows[held >= NOTHING], held[held >= NOTHING] > NOTHING))
 

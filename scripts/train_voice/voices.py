@@ -11,9 +11,25 @@ from ml.arrays import Floats
 from ml.audio import mel
 from ml.audio.mel import RATE
 from scripts.train_voice.synthesis import (
-    HZ, above, below, between, burst, colour, curve, decibels, filtered, hiss, placed, pulses, sine, swell, times,
-    turns, unit, wander,
-)  # fmt: skip
+    HZ,
+    above,
+    below,
+    between,
+    burst,
+    colour,
+    curve,
+    decibels,
+    filtered,
+    hiss,
+    placed,
+    pulses,
+    sine,
+    swell,
+    times,
+    turns,
+    unit,
+    wander,
+)
 
 FORMANTS_HZ = np.array([(280, 900), (850, 2200), (2300, 3000), (3200, 3900), (4200, 4900), (5200, 5900), (6200, 6900)])
 QUEFRENCIES = 30
@@ -76,7 +92,10 @@ class Mouth:
         rng, length = self.rng, len(envelope)
         source = pulses(rng, hz * np.exp(roughness * wander(rng, length, 150)), 0.03 + 4 * roughness)
         slope, moved = below(between(rng, 200, 1200), 1), curve(length, [0, rng.random() ** 2])
-        return sum(filtered(source, each * slope) * share for each, share in [(tract, 1 - moved), (self.tract(), moved)]) * envelope
+        return (
+            sum(filtered(source, each * slope) * share for each, share in [(tract, 1 - moved), (self.tract(), moved)])
+            * envelope
+        )
 
     def nose(self) -> Floats:
         """With the lips closed."""

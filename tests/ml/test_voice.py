@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ml.audio.levels import band_levels
-from ml.audio.store import store
+from ml.audio.load import load
 from ml.voice.energy import find_voice, without_silent_ends
 from tests.sounds import RATE, noise, tone, vowel, with_sounds
 
@@ -65,12 +65,11 @@ def test_a_clip_loses_its_silent_ends():
     np.testing.assert_array_equal(found(samples, by=without_silent_ends), [900, 3100])
 
 
-def test_most_of_the_speech_in_real_meetings_is_found(shared_data, tmp_path):
+def test_most_of_the_speech_in_real_meetings_is_found(shared_data):
     turns = [line.split() for line in (shared_data / "ami" / "reference.rttm").read_text().splitlines()]
     spoken, heard = np.zeros((2, 10, 30_000), bool)
     for n in range(10):
-        stored = store(shared_data / "ami" / f"trn0{n}.flac", tmp_path / "a.flac")
-        for start, end in find_voice(stored.levels, stored.rate, stored.duration_ms):
+        for start, end in found(load(shared_data / "ami" / f"trn0{n}.flac")):
             heard[n, start:end] = True
         for start, length in ((float(turn[3]), float(turn[4])) for turn in turns if turn[1] == f"trn0{n}"):
             spoken[n, round(start * 1000) : round((start + length) * 1000)] = True
