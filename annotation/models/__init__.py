@@ -5,7 +5,7 @@ from annotation.models.jobs import Job
 from annotation.models.projects import Label, Project, Recording, Tier
 from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
-from annotation.models.segmenting import Microphone, Tuning
+from annotation.models.segmenting import Microphone, MovedEdges, Tuning
 from annotation.models.simulations import Simulation
 from annotation.models.transfers import Import, Release, Source
 
@@ -24,6 +24,7 @@ __all__ = [
     "Label",
     "Lease",
     "Microphone",
+    "MovedEdges",
     "Project",
     "QueueItem",
     "Recording",

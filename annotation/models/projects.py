@@ -131,6 +131,8 @@ class Recording(models.Model):
     channels_are = models.CharField(max_length=16, choices=Channels, default=Channels.MIXED)
     #: The key of a `Segmentation`.
     segmentation = models.CharField(max_length=80)
+    #: When it was last segmented again.
+    recut = models.DateTimeField(null=True)
     segments = models.PositiveIntegerField()
     voice_ms = models.PositiveIntegerField()
     #: Facts about it, such as its date or condition, as texts by name.

@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotation.models.annotations import Annotation
 from annotation.models.projects import Label, Project, Recording
 
 
@@ -19,11 +20,22 @@ class Microphone(models.Model):
         return f"channel {self.channel} of {self.recording}"
 
 
+class MovedEdges(models.Model):
+    """Where a segment's edges were, before a person corrected them and gave it a label."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True)
+    start_ms = models.PositiveIntegerField()
+    end_ms = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.annotation}, from {self.start_ms}–{self.end_ms}"
+
+
 class Tuning(models.Model):
     """What the voice detector learnt from a project's corrections. It is kept, since segments are rebuilt with it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tunings")
-    #: A hash of the examples.
+    #: A hash of the corrections.
     name = models.CharField(max_length=16)
     #: Little-endian float32. Empty if the corrections did not help.
     weights = models.BinaryField()

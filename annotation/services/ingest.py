@@ -153,9 +153,8 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
 
     storage.extractor_for(project, lambda share: claim.report("downloading the encoder", share))
     separate = job.channels_are == segmenting.SEPARATE
-    heard = storage.hearing(
-        project, Segmentation() if job.clips else segmenting.segmentation_for(project, separate=separate)
-    )
+    segmentation = Segmentation() if job.clips else segmenting.segmentation_for(job, separate=separate)
+    heard = storage.hearing(project, segmentation)
     stored = store(file, paths.flac(digest), lambda share: claim.report("decoding", DECODING * share), heard)
     save_array(paths.peaks(digest), stored.peaks)
     if earlier:
@@ -166,7 +165,7 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
         )
 
     recording.rate, recording.channels, recording.duration_ms = stored.rate, stored.channels, stored.duration_ms
-    recording.segmentation = replace(heard.segmentation, separate=separate and stored.channels > 1).key
+    recording.segmentation = replace(segmentation, separate=separate and stored.channels > 1).key
     rows = storage.segment_vectors(
         project, recording, heard, lambda share: claim.report("encoding", DECODING + (1 - DECODING) * share)
     )

@@ -6,12 +6,13 @@ from posixpath import splitext
 
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from annotation import paths
 from annotation.limits import LONGEST_NAME, MOST_LABELS
 from annotation.models import Job, Project, Recording, Tier
 from annotation.selectors.audio import stored_audio
-from annotation.services import jobs, storage, tiers
+from annotation.services import jobs, storage, tiers, tunings
 from annotation.services.claims import Claim
 from ml.arrays import Records
 from ml.audio.read import Reader
@@ -23,8 +24,10 @@ from ml.voice.segmentation import CLIP, Segmentation
 MIXED, SEPARATE, DIFFERING = Recording.Channels.MIXED, Recording.Channels.SEPARATE, Recording.Channels.DIFFERING
 
 
-def segmentation_for(project: Project, *, separate: bool) -> Segmentation:
-    return Segmentation(project.detector, project.splits, separate)
+def segmentation_for(job: Job, *, separate: bool) -> Segmentation:
+    project = job.project
+    tuning = tunings.tuning_for(project, job.created) if project.detector == Project.Detector.NETWORK else None
+    return Segmentation(project.detector, project.splits, separate, tuning.name if tuning and tuning.weights else "")
 
 
 def describe(recording: Recording, rows: Records) -> None:
@@ -74,8 +77,8 @@ def segment_again(project: Project, recordings: Sequence[Recording], channels_ar
             made.append(
                 job := known.get(recording.name) or Job(project=project, kind=Job.Kind.SEGMENT, name=recording.name)
             )
-            job.channels_are = channels_are or job.channels_are
-    Job.objects.bulk_update([job for job in made if job.pk], ["channels_are"], batch_size=500)
+            job.channels_are, job.created = channels_are or job.channels_are, timezone.now()
+    Job.objects.bulk_update([job for job in made if job.pk], ["channels_are", "created"], batch_size=500)
     jobs.send(Job.objects.bulk_create(job for job in made if not job.pk))
     return made
 
@@ -97,12 +100,15 @@ def run(claim: Claim) -> None:
     before = recording.segmentation
     if job.channels_are:
         recording.channels_are = job.channels_are if recording.channels > 1 else MIXED
-    recording.segmentation = segmentation_for(project, separate=recording.channels_are == SEPARATE).key
+    recording.segmentation = segmentation_for(job, separate=recording.channels_are == SEPARATE).key
     rows = storage.segment_vectors(project, recording, progress=lambda share: claim.report("segmenting", share))
     describe(recording, rows)
+    if recording.segmentation != before:
+        tunings.note_moved_edges(project, recording)
+        recording.recut = timezone.now()
     with claim.committing("" if len(rows) else "no voice was found in it"):
         jobs.request_round(project)  # first, for its lock on the project
-        fields = ["segmentation", "segments", "voice_ms", *["channels_are"] * bool(job.channels_are)]
+        fields = ["segmentation", "recut", "segments", "voice_ms", *["channels_are"] * bool(job.channels_are)]
         if project.recordings.filter(pk=recording.pk).update(**{name: getattr(recording, name) for name in fields}):
             if recording.channels_are == SEPARATE:
                 name_channels(recording, rows)

@@ -63,8 +63,11 @@ class Hearing:
         self._listeners: list[Listener] = []
 
     def begin(self, rate: int, channels: int) -> None:
-        name, count = self.segmentation.detector, channels if self.segmentation.separate else 1
-        self._listeners = [DETECTORS[name]().listener(rate) if name else _Clip(rate) for _ in range(count)]
+        if not (name := self.segmentation.detector):
+            self._listeners = [_Clip(rate)]
+            return
+        detector = DETECTORS[name]() if self._tuning is None else Network(self._tuning)
+        self._listeners = [detector.listener(rate) for _ in range(channels if self.segmentation.separate else 1)]
 
     def hear(self, block: Floats) -> None:
         for listener, own in zip(self._listeners, np.hsplit(block, len(self._listeners)), strict=True):

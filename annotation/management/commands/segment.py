@@ -4,7 +4,7 @@ from typing import Any
 
 from annotation.management import batches
 from annotation.management.base import EarmarkCommand
-from annotation.models import Job
+from annotation.models import Job, Project
 from annotation.selectors.matching import Matcher
 from annotation.selectors.projects import project_named
 from annotation.services import jobs, projects, segmenting
@@ -33,6 +33,9 @@ class Command(EarmarkCommand):
         for job in ended:
             if job.message:
                 self.say(f"{job.name}: {job.message}")
+        if target.detector == Project.Detector.NETWORK and (tuning := target.tunings.last()) and tuning.corrections:
+            outcome = "has learnt from" if tuning.weights else "is unchanged: it did no better after"
+            self.say(f"The network {outcome} {count(tuning.corrections, 'correction')}.")
         failed = sum(job.state == Job.State.FAILED for job in ended)
         self.say(f"Segmented {count(len(ended) - failed, 'recording')}.{batches.totals(target)}")
         jobs.train_now(target)

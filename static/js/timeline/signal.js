@@ -87,13 +87,10 @@ export class Signal {
     shown.forEach((tiles, row) => {
       const channel = isApart ? row + 1 : chosen;
       this.#waveform(context, tiles, channel ? { channel } : {}, gain, row, shown.length);
-      if (!isApart) return;
-      const top = Math.round((row * height) / shown.length);
       context.fillStyle = colour("line");
-      if (row) context.fillRect(0, top, this.view.width, 1);
-      context.fillStyle = colour("muted");
-      context.fillText(`Channel ${channel}`, 5, top + 10);
+      if (row) context.fillRect(0, Math.round((row * height) / shown.length), this.view.width, 1);
     });
+    [...byId("channel-names").children].forEach((name, row) => (name.hidden = !isApart && row + 1 !== Number(chosen)));
     this.isComplete = shown.every(({ isComplete }) => isComplete);
   }
 
