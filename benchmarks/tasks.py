@@ -45,23 +45,23 @@ def further_tasks() -> list[Task]:
 
 def tuning_tasks() -> list[Task]:
     """Tasks that helped to choose the classifier and the strategy, beside the shared ones."""
-    acted = _acted()
+    clips = acted()
     four = ["neutral", "happy", "sad", "angry"]
     return [
         further_tasks()[0],
-        Task.of("intensity", [(c.file, c.intensity, c.fold) for c in acted if c.emotion != "neutral"]),
-        Task.of("4 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in four]),
-        Task.of("2 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in ("sad", "fearful")]),
+        Task.of("intensity", [(c.file, c.intensity, c.fold) for c in clips if c.emotion != "neutral"]),
+        Task.of("4 emotions", [(c.file, c.emotion, c.fold) for c in clips if c.emotion in four]),
+        Task.of("2 emotions", [(c.file, c.emotion, c.fold) for c in clips if c.emotion in ("sad", "fearful")]),
         # Actors alternate between men and women, so each emotion gets both.
         Task.of(
             "one emotion each",
-            [(c.file, c.emotion, str(c.actor // 6)) for c in acted if c.emotion == four[1 + c.actor // 2 % 3]],
+            [(c.file, c.emotion, str(c.actor // 6)) for c in clips if c.emotion == four[1 + c.actor // 2 % 3]],
         ),
         Task.of(
             "mostly calm",
             [
                 (c.file, "calm" if quiet else c.emotion, c.fold)
-                for n, c in enumerate(acted)
+                for n, c in enumerate(clips)
                 if (quiet := c.emotion in ("neutral", "calm")) or (c.emotion in four and n % 5 == 0)
             ],
         ),
@@ -70,7 +70,7 @@ def tuning_tasks() -> list[Task]:
 
 def held_out_tasks() -> list[Task]:
     """Tasks that played no part in choosing the classifier or the strategy."""
-    acted, digits = _acted(), _digits()
+    clips, digits = acted(), _digits()
     readers = sorted(DATA.glob("librispeech/ten-speakers/**/*.opus"))
     others = sorted(DATA.glob("librispeech/background/*.opus"))
     three = ("happy", "disgust", "surprised")
@@ -81,8 +81,8 @@ def held_out_tasks() -> list[Task]:
             [(_name(file), file.name.split("-")[0], str(n % 5)) for n, file in enumerate(readers)]
             + [(_name(file), "other", str(n % 5)) for n, file in enumerate(others)],
         ),
-        Task.of("3 emotions", [(c.file, c.emotion, c.fold) for c in acted if c.emotion in three]),
-        Task.of("emotion, 5 speakers", [(c.file, c.emotion, str(c.actor)) for c in acted if c.actor >= 19]),
+        Task.of("3 emotions", [(c.file, c.emotion, c.fold) for c in clips if c.emotion in three]),
+        Task.of("emotion, 5 speakers", [(c.file, c.emotion, str(c.actor)) for c in clips if c.actor >= 19]),
         Task.of(
             "uneven digits",
             [(file, digit, speaker) for file, digit, speaker, take in digits if int(take) < 20 * 0.75 ** int(digit)],
@@ -100,13 +100,13 @@ class Acted(NamedTuple):
 
 def speakers_of(task: Task) -> Ints | None:
     """Who speaks in each clip, from 1, for a task of acted sentences whose labels are not the speakers."""
-    actors = {clip.file: clip.actor + 1 for clip in _acted()}
+    actors = {clip.file: clip.actor + 1 for clip in acted()}
     if task.name == "speakers" or not actors.keys() >= set(task.files):
         return None
     return np.array([actors[file] for file in task.files])
 
 
-def _acted() -> list[Acted]:
+def acted() -> list[Acted]:
     with (DATA / "tasks" / "emotion.csv").open() as file:
         rows = [(row, Path(row["file"]).stem.split("-")) for row in csv.DictReader(file)]
     return [Acted(row["file"], row["label"], name[3], int(name[6]) - 1, row["fold"]) for row, name in rows]

@@ -14,10 +14,13 @@ from scipy import sparse
 from ml.arrays import Floats, Ints
 from ml.learning.pool import Pool
 from ml.learning.svm import class_weights, signs, solve
-from ml.learning.voices import SHRINKAGE, Voices
+from ml.learning.voices import Voices
 
 #: The known speakers' means come from about this many segments in all, or the second number for each if that is more.
 SPEAKER_SAMPLE, LEAST_SAMPLE = 10_000, 20
+#: A speaker's mean of n segments is shrunk by n / (n + this). It deserves more trust than that of a group of voices.
+SHRINKAGE = 4
+EACH_SPEAKER = "centred on each speaker"
 ROWS_AT_ONCE = 2000
 CHOICE_SAMPLE = 1000
 
@@ -54,7 +57,7 @@ class Centring:
             present, own = np.unique(index[rows], return_inverse=True)
             sums[present] += _one_hot(own, len(present)).T @ pool.vectors(rows)
         sums /= np.bincount(index[sample], minlength=len(ids))[:, None] + SHRINKAGE
-        return cls("centred on each speaker", axes, sums, axes[:0].T, lambda rows, _: _one_hot(index[rows], len(ids)))
+        return cls(EACH_SPEAKER, axes, sums, axes[:0].T, lambda rows, _: _one_hot(index[rows], len(ids)))
 
     def offsets(self, rows: Ints, coordinates: Floats) -> Floats:
         """(n, dims) what to subtract from the vectors of `rows`, which have these (n, axes) coordinates."""
@@ -86,12 +89,25 @@ class Centring:
         return self.means @ self.axes
 
 
-def choose(centrings: Sequence[Centring], rows: Ints, coordinates: Floats, index: Ints) -> Centring | None:
-    """The centring under which the SVM best predicts examples that it was not given, or None if none beats plain."""
+def candidates(pool: Pool, speakers: Ints | None, *, by_voice: bool = True) -> list[Centring]:
+    """The centrings that can be tried. `speakers` is an id or 0 for each row of the pool."""
+    found = [Centring.by_voice(pool.survey.axes, pool.voices)] if by_voice and pool.voices else []
+    return [*found, Centring.by_speaker(pool, speakers)] if speakers is not None and speakers.any() else found
+
+
+def choose(centrings: Sequence[Centring], rows: Ints, coordinates: Floats, values: Ints | Floats) -> Centring | None:
+    """The centring under which the SVM best predicts examples that it was not given, or None if none beats plain.
+
+    `values` are (n,) class numbers, or ratings as floats. Examples are left out singly, not by speaker: most of what
+    is still to be labelled comes from people who have labels, and centring must not throw away what those say.
+    """
     if len(rows) > CHOICE_SAMPLE:
         sample = np.random.default_rng(0).choice(len(rows), CHOICE_SAMPLE, replace=False)
-        rows, coordinates, index = rows[sample], coordinates[sample], index[sample]
-    targets, weights = signs(index), class_weights(index)
+        rows, coordinates, values = rows[sample], coordinates[sample], values[sample]
+    if np.issubdtype(values.dtype, np.integer):
+        targets, weights = signs(values.astype(int)), class_weights(values.astype(int))
+    else:
+        targets, weights = values.astype(np.float32)[:, None], np.ones(len(values))
 
     def error(centring: Centring | None) -> float:
         points = centring.centred(rows, coordinates) if centring else coordinates

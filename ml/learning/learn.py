@@ -1,6 +1,7 @@
 """One tier's part of a round: from labelled segments to a belief about all of them."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from ml.arrays import Floats, Ints
 from ml.learning.belief import RULED_OUT, Belief
-from ml.learning.centring import Centring, choose
+from ml.learning.centring import EACH_SPEAKER, Centring, candidates, choose
 from ml.learning.pool import Part, Pool
 from ml.learning.selftraining import self_train
 from ml.learning.survey import AXES
@@ -20,6 +21,13 @@ ENOUGH_EXAMPLES = 2000
 WORTH_THREADS = 5000
 
 _THREADS = ThreadpoolController()
+
+
+def threads_for(examples: int) -> AbstractContextManager[object]:
+    limit: AbstractContextManager[object] = _THREADS.limit(
+        limits=1 if examples < WORTH_THREADS else None, user_api="blas"
+    )
+    return limit
 
 
 def learn(
@@ -48,7 +56,7 @@ def learn(
 
     vectors = np.vstack([pool.vectors(rows), extra[0].vectors()]) if extra else pool.vectors(rows)
     rows = np.pad(rows, (0, len(index) - len(rows)), constant_values=-1)
-    with _THREADS.limit(limits=1 if len(index) < WORTH_THREADS else None, user_api="blas"):
+    with threads_for(len(index)):
         solution, left_out, centring = _fit(pool, rows, vectors, index, speakers, plain)
         classifier, held_out = calibrated(targets, solution, left_out)
         if centring:
@@ -68,10 +76,9 @@ def _fit(
     """The solution and held-out scores, as `solve` gives them, and the centring that they need."""
     targets, weights = signs(index), class_weights(index)
     # The survey's axes cannot tell more classes apart than their own number.
-    few = not plain and len(index) < ENOUGH_EXAMPLES and targets.shape[1] <= AXES
-    centrings = [Centring.by_voice(pool.survey.axes, pool.voices)] if few and pool.voices else []
-    if not plain and speakers is not None and speakers.any():
-        centrings.append(Centring.by_speaker(pool, speakers))
+    fits_survey = targets.shape[1] <= AXES
+    few = not plain and len(index) < ENOUGH_EXAMPLES and fits_survey
+    centrings = [] if plain else candidates(pool, speakers, by_voice=few)
     if not (few or centrings):
         return *solve(vectors, targets, weights), None
 
@@ -84,10 +91,14 @@ def _fit(
         labelled = centring.centred(rows, labelled)
         unlabelled = centring.centred(survey.rows[free], unlabelled)
     solution, left_out = solve(vectors, targets, weights)
-    if few and len(unlabelled):
-        sampled = len(unlabelled) / (len(pool) - int(np.count_nonzero(rows >= 0)))
+    if centring and centring.phrase == EACH_SPEAKER and fits_survey:
+        # With the voices gone, the discriminant is as good as the SVM, however many examples there are.
+        share = 1 / 2
+    else:
+        share = few * min(len(unlabelled) / (len(unlabelled) + len(index)), 1 - len(index) / ENOUGH_EXAMPLES) / 2
+    if share:
+        sampled = len(unlabelled) / max(1, len(pool) - int(np.count_nonzero(rows >= 0)))
         theirs, held_out = self_train(labelled, index, unlabelled, survey.noise, sampled)
-        share = min(len(unlabelled) / (len(unlabelled) + len(index)), 1 - len(index) / ENOUGH_EXAMPLES) / 2
         solution += share * (np.vstack([survey.axes @ theirs[:-1], theirs[-1:]]) - solution)
         left_out += share * (held_out - left_out)
     return solution, left_out, centring

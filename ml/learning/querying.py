@@ -7,7 +7,6 @@ from modAL.models import ActiveLearner
 
 from ml.arrays import Ints
 from ml.errors import EarmarkError
-from ml.learning.belief import Belief
 from ml.learning.entropy import entropy
 from ml.learning.plugins import PlugIn
 from ml.learning.strategies import Choice, Strategy, default, margin, outliers, random
@@ -41,9 +40,12 @@ def named(name: str) -> Strategy:
 
 
 def query(
-    belief: Belief, rows: Ints, n: int, *, batch: int, rng: np.random.Generator, strategy: str | Strategy = "default"
+    belief: object, rows: Ints, n: int, *, batch: int, rng: np.random.Generator, strategy: str | Strategy = "default"
 ) -> Ints:
-    """Up to `n` of `rows`, first to ask first. `batch` is how many will be labelled before the next round."""
+    """Up to `n` of `rows`, first to ask first. `batch` is how many will be labelled before the next round.
+
+    `belief` is the estimator that the strategy expects: a `Belief`, for any that is given by name.
+    """
     choose = named(strategy) if isinstance(strategy, str) else strategy
     if not min(n, len(rows)):
         return rows[:0]

@@ -50,19 +50,26 @@ def default(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) ->
         order = np.argsort(ranks > np.median(ranks), kind="stable")  # the more outlying half first, still shuffled
         width = min(COLD_WIDTH, max(batch, len(rows) // 2))
 
-    places = belief.segments["place"]
-    copies = is_copy(places[rows[order]], belief.known)
+    worth = np.exp(-DOUBT * margins)
+    chosen = covering(belief.segments["place"], belief.known, rows, order, worth, n_instances, batch, width)
+    return chosen, ranks[chosen]
+
+
+def covering(
+    places: Floats, known: Floats, rows: Ints, order: Ints, worth: Floats, n_instances: int, batch: int, width: int
+) -> Ints:
+    """Indices into `rows`, spread out among the first of their `order`. `worth` is what covering each row counts."""
+    copies = is_copy(places[rows[order]], known)
     order = order[np.argsort(copies, kind="stable")]  # they teach nothing, and could fill the top by themselves
     distinct = int((~copies).sum())
     n_spread = min(n_instances, MOST_SPREAD, distinct)
     candidates, others = np.split(order, [min(n_spread + width, distinct)])
     others = np.sort(others)[:AUDIENCE]
-    worth = np.exp(-DOUBT * margins[np.concatenate([candidates, others])])
+    worth = worth[np.concatenate([candidates, others])]
     picked = spread(
-        places[rows[candidates]], places[rows[others]], belief.known, n_spread, batch=batch, width=width, weights=worth
+        places[rows[candidates]], places[rows[others]], known, n_spread, batch=batch, width=width, weights=worth
     )
-    chosen = np.concatenate([order[picked], np.delete(order, picked)])[:n_instances]
-    return chosen, ranks[chosen]
+    return np.concatenate([order[picked], np.delete(order, picked)])[:n_instances]
 
 
 def margin(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) -> Choice:

@@ -71,7 +71,7 @@ def test_a_speakers_shrunk_mean_is_subtracted_and_the_unknown_are_left_alone(poo
     speakers, vectors = np.where(WHO > 10, 0, 1000 * WHO), pool.vectors(np.arange(len(pool)))
     expected = vectors.copy()
     for speaker in range(1, 11):
-        expected[speaker == WHO] -= vectors[speaker == WHO].mean(axis=0) * EACH / (EACH + 10)
+        expected[speaker == WHO] -= vectors[speaker == WHO].mean(axis=0) * EACH / (EACH + 4)
     centring = Centring.by_speaker(pool, speakers)
     np.testing.assert_allclose(centring.times(pool, np.eye(DIMS, dtype=np.float32)), expected, atol=1e-5)
     np.testing.assert_array_equal(centring.centre(vectors), vectors)
