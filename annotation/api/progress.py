@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation.api.base import EstimateSerializer, InProject, Serializer
 from annotation.api.charts import DOWNLOADS, DownloadSerializer, download
 from annotation.models import Tier
-from annotation.selectors.curves import CHARTS, Curves
+from annotation.selectors.curves import CHARTS, curves_of
 from annotation.selectors.progress import tier_progress
 
 
@@ -30,6 +30,10 @@ class PointSerializer(Serializer):
     uar = serializers.FloatField(allow_null=True, help_text="Leave-one-out, on the examples.")
     estimated_accuracy = EstimateSerializer(allow_null=True, help_text="On the unlabelled segments.")
     estimated_uar = EstimateSerializer(allow_null=True, help_text="On the unlabelled segments.")
+    correlation = serializers.FloatField(allow_null=True, help_text="Of ratings: held out, on the examples.")
+    ccc = serializers.FloatField(allow_null=True, help_text="Of ratings: held out, on the examples.")
+    estimated_correlation = EstimateSerializer(allow_null=True, help_text="Of ratings: on the unlabelled segments.")
+    estimated_ccc = EstimateSerializer(allow_null=True, help_text="Of ratings: on the unlabelled segments.")
     changed = serializers.FloatField(allow_null=True, help_text="The share of suggestions, since the point before.")
     checks = serializers.IntegerField()
     skipped_checks = serializers.IntegerField()
@@ -70,7 +74,7 @@ class Progress(InProject[Tier]):
 
     def list(self, request: Request, **url: Any) -> Response:
         """Labels per class, the estimates by round, and whether to go on, for each tier."""
-        tiers = map(Curves, tier_progress(self.project, self.project.tiers.all()))
+        tiers = map(curves_of, tier_progress(self.project, self.project.tiers.all()))
         return Response(self.get_serializer(tiers, many=True).data)
 
     @extend_schema(parameters=[ChartChoice], responses=DOWNLOADS)
@@ -80,4 +84,4 @@ class Progress(InProject[Tier]):
         [progress] = tier_progress(self.project, [self.get_object()])
         asked = self.read(ChartChoice, request.query_params.dict())
         name = f"{self.project} {progress.tier} {asked['name']}"
-        return download(Curves(progress).chart(asked["name"]), name, asked["format"])
+        return download(curves_of(progress).chart(asked["name"]), name, asked["format"])

@@ -40,8 +40,9 @@ class Take(TierList):
 
 
 class SuggestionSerializer(Serializer):
-    label = serializers.IntegerField(source="label.pk")  # type: ignore[assignment]
-    confidence = serializers.FloatField()
+    label = serializers.IntegerField(source="label.pk", required=False)  # type: ignore[assignment]
+    confidence = serializers.FloatField(required=False)
+    rating = serializers.FloatField(required=False, help_text="On a rating tier, in the place of the other two.")
 
 
 class QuestionSerializer(Serializer):
@@ -73,6 +74,7 @@ class TierStanding(Serializer):
     advice = serializers.CharField()
     confidence = serializers.FloatField(source="fit.confidence", allow_null=True)
     accuracy = EstimateSerializer(allow_null=True, help_text="Of the suggestions, from the checks.")
+    correlation = EstimateSerializer(allow_null=True, help_text="The same, on a rating tier.")
 
 
 class StandingSerializer(Serializer):

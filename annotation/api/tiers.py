@@ -1,6 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -10,6 +10,8 @@ from annotation.api.base import InProject, Own, Serializer
 from annotation.limits import LONGEST_NAME
 from annotation.models import Label, Tier
 from annotation.services import tiers
+from ml.affect.methods import METHODS
+from ml.affect.scale import MOST_STEPS
 
 
 class LabelFields(Serializer):
@@ -36,6 +38,21 @@ class TierChange(Serializer):
     hide_suggestions = serializers.BooleanField(required=False)
     low = serializers.FloatField(required=False, min_value=-1e9, max_value=1e9)
     high = serializers.FloatField(required=False, min_value=-1e9, max_value=1e9)
+    steps = serializers.IntegerField(required=False, help_text="Of a discrete scale, with both ends. 0 is continuous.")
+    anchors = serializers.ListField(
+        child=serializers.CharField(max_length=LONGEST_NAME, allow_blank=True),
+        max_length=MOST_STEPS,
+        required=False,
+        help_text="Words, spread evenly from the low end to the high.",
+    )
+    regressor = serializers.ChoiceField(
+        list(METHODS), required=False, allow_blank=True, help_text="Empty is the default."
+    )
+
+
+class StopSerializer(Serializer):
+    rating = serializers.FloatField()
+    anchor = serializers.CharField()
 
 
 class TierSerializer(TierChange):
@@ -43,6 +60,11 @@ class TierSerializer(TierChange):
     kind = serializers.ChoiceField(Tier.Kind.choices, required=False)
     role = serializers.CharField(read_only=True, help_text="`voice`, `speaker` or empty.")
     labels = LabelSerializer(many=True, read_only=True)
+    stops = serializers.SerializerMethodField(help_text="A rating tier's steps, or nine values along its scale.")
+
+    @extend_schema_field(StopSerializer(many=True))
+    def get_stops(self, tier: Tier) -> list[dict[str, Any]]:
+        return [stop._asdict() for stop in tier.scale.stops] if tier.kind == Tier.Kind.RATING else []
 
 
 class Tiers(mixins.ListModelMixin, InProject[Tier]):

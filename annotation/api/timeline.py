@@ -31,8 +31,8 @@ class LaneSerializer(Serializer):
     contents = serializers.JSONField(
         allow_null=True,
         help_text=f"Null for a known version. Otherwise rows: `annotations` ({', '.join(ANNOTATION_ROW)}), "
-        "`suggestions` (start_ms, end_ms, label or 0, confidence, is_piece, channel or 0) and "
-        "`complete` (start_ms, end_ms).",
+        "`suggestions` (start_ms, end_ms, label or 0 or else a rating or null, confidence, is_piece, channel or 0), "
+        "`complete` (start_ms, end_ms) and, on a trained rating tier, the smoothed `trace` (ms, rating, channel or 0).",
     )
 
 

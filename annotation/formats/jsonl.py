@@ -66,6 +66,8 @@ class Tier(Struct, omit_defaults=True):
     scale: tuple[Rating, Rating] | None = None
     labels: list[Label] = []
     hide_suggestions: bool = False
+    steps: int = 0
+    anchors: list[str] = []
 
 
 class Stretch(Struct, omit_defaults=True):
@@ -169,7 +171,7 @@ def _describe(table: Table, said: HeaderLine | RecordingLine | CardLine) -> None
         for tier in said.tiers:
             labels = [LabelInfo(label.name, label.colour, label.role) for label in tier.labels]
             table.tiers[tier.name] = TierInfo(
-                tier.name, tier.kind, tier.role, tier.scale, labels, tier.hide_suggestions
+                tier.name, tier.kind, tier.role, tier.scale, labels, tier.hide_suggestions, tier.steps, tier.anchors
             )
     elif isinstance(said, RecordingLine):
         if not _is_storable(said.layout, DEEPEST_LAYOUT):

@@ -56,6 +56,9 @@ class TierInfo:
     scale: tuple[float, float] | None = None
     labels: list[LabelInfo] = field(default_factory=list)
     hide_suggestions: bool = False
+    #: As a `Scale` has them.
+    steps: int = 0
+    anchors: list[str] = field(default_factory=list)
 
 
 class Complete(NamedTuple):

@@ -4,6 +4,7 @@ from django.db.models import F, Q
 from django.urls import reverse
 
 from annotation.limits import LONGEST_NAME, LONGEST_PATH
+from ml.affect.scale import Scale
 from ml.errors import EarmarkError
 from ml.time import Span, to_seconds
 
@@ -73,6 +74,11 @@ class Tier(models.Model):
     #: The ends of a rating tier's scale.
     low = models.FloatField(default=-1)
     high = models.FloatField(default=1)
+    #: As a `Scale` has them.
+    steps = models.PositiveSmallIntegerField(default=0)
+    anchors = models.JSONField(default=list)
+    #: What learns a rating tier: one of `ml.affect.methods`. Blank is the default.
+    regressor = models.CharField(max_length=16, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -84,6 +90,10 @@ class Tier(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.low, self.high, self.steps, self.anchors)
 
 
 class Label(models.Model):

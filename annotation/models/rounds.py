@@ -38,7 +38,7 @@ class Fit(models.Model):
     lone = models.JSONField(default=list)
     #: Segments that are still in the pool.
     unlabelled = models.PositiveIntegerField()
-    #: The stem of a file with a suggestion for each row of the pool. Blank until two classes are labelled.
+    #: The stem of a file with a suggestion for each row of the pool. Blank until there is a model.
     suggestions = models.CharField(max_length=40, blank=True)
     #: How many unlabelled segments each label is suggested for, by the label's id.
     suggested = models.JSONField(default=dict)
@@ -47,9 +47,12 @@ class Fit(models.Model):
     #: Leave-one-out scores on the examples.
     accuracy = models.FloatField(null=True)
     uar = models.FloatField(null=True)
+    #: On a rating tier: between the examples' ratings and those of models that were fitted without them.
+    correlation = models.FloatField(null=True)
+    ccc = models.FloatField(null=True)
     #: What the model chose for this tier, in words, if anything.
     choice = models.CharField(max_length=100, blank=True)
-    #: How many examples each label has, by its id.
+    #: How many examples each label has, by its id. On a rating tier, this and `suggested` count by nearest stop.
     labelled = models.JSONField(default=dict)
     #: The share of the suggestions that differ from those of the last fit with another number of examples.
     changed = models.FloatField(null=True)
@@ -64,6 +67,8 @@ class Fit(models.Model):
     void_checks = models.PositiveIntegerField(default=0)
     estimated_accuracy = models.JSONField(null=True)
     estimated_uar = models.JSONField(null=True)
+    estimated_correlation = models.JSONField(null=True)
+    estimated_ccc = models.JSONField(null=True)
     recalls = models.JSONField(default=dict)
 
     class Meta:

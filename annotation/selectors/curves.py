@@ -35,6 +35,10 @@ class Figures(NamedTuple):
     uar: float | None
     estimated_accuracy: list[float] | None
     estimated_uar: list[float] | None
+    correlation: float | None
+    ccc: float | None
+    estimated_correlation: list[float] | None
+    estimated_ccc: list[float] | None
     changed: float | None
     checks: int
     skipped_checks: int
@@ -158,6 +162,32 @@ class Curves:
             series.append(Series("Held-out UAR", x, [fit.uar for fit in fits]))
         title = f"{self.tier}: the suggestions" + (", with 90% intervals" if is_checked else "")
         return Chart(title, x_title, "Estimate", series)
+
+
+class RatingCurves(Curves):
+    @cached_property
+    def advice(self) -> Advice:
+        if (fit := self.progress.fit) and fit.examples and not fit.unlabelled:
+            return Advice("stop", "Every segment is rated.")
+        return Advice("wait", "Earmark has no stopping rule for ratings. Go on while the curve rises.")
+
+    def _scores(self, x_title: str, fits: Sequence[Figures], x: Sequence[float]) -> Chart:
+        series = []
+        if is_checked := any(fit.estimated_ccc for fit in fits):
+            series += [
+                Series("Correlation", x, *_columns([fit.estimated_correlation for fit in fits])),
+                Series("CCC", x, *_columns([fit.estimated_ccc for fit in fits])),
+            ]
+        series += [
+            Series("Held-out correlation", x, [fit.correlation for fit in fits]),
+            Series("Held-out CCC", x, [fit.ccc for fit in fits]),
+        ]
+        title = f"{self.tier}: the suggestions" + (", with 90% intervals" if is_checked else "")
+        return Chart(title, x_title, "Agreement", series, is_share=False)
+
+
+def curves_of(progress: TierProgress) -> Curves:
+    return (RatingCurves if progress.tier.kind == Tier.Kind.RATING else Curves)(progress)
 
 
 def _columns(estimates: Sequence[Sequence[float] | None]) -> tuple[Values, Values, Values]:

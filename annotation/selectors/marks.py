@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -82,6 +82,11 @@ class TierMarks:
         found = Microphone.objects.filter(speaker__tier=self.tier, recording__channels_are=Recording.Channels.SEPARATE)
         return {(pk, channel): label for pk, channel, label in found.values_list("recording", "channel", "speaker")}
 
+    @property
+    def may_vary(self) -> bool:
+        """Whether there may be two different values to learn from."""
+        return len(np.unique(self.annotations["label"])) + bool(len(self.complete)) >= 2
+
     def denials_in(self, hunt: Hunt | None) -> Records:
         own: Records = self.denials[self.denials["label"] == (hunt.pk if hunt else 0)]
         return own
@@ -95,12 +100,16 @@ class TierMarks:
 
     def fingerprint(self, versions: list[str]) -> str:
         """Equal for two rounds only if they would do the same work. `versions` name whatever else goes into it."""
-        arrays = (self.annotations, self.complete, self.voiceless, self.skipped, self.denials)
+        arrays = self._arrays
         facts = (versions, self.background, self.allowed, self.microphones, self.sought, list(map(len, arrays)))
         digest = hashlib.sha256(repr(facts).encode())
         for array in arrays:
             digest.update(array.tobytes())
         return digest.hexdigest()
+
+    @property
+    def _arrays(self) -> tuple[Records, ...]:
+        return self.annotations, self.complete, self.voiceless, self.skipped, self.denials
 
 
 def voiceless(tier: Tier) -> QuerySet[Annotation]:
@@ -111,10 +120,10 @@ def voiceless(tier: Tier) -> QuerySet[Annotation]:
     return Annotation.objects.filter(tier=label.tier, label=label)
 
 
-def as_marks(intervals: QuerySet[Any], *more: Any) -> Records:
-    rows = marks([])
+def as_marks(intervals: QuerySet[Any], *more: Any, read: Callable[[Any], Records] = marks) -> Records:
+    rows = read([])
     # Straight from the cursor, because Django's converters would take three times as long as the query.
     with suppress(EmptyResultSet), connection.cursor() as cursor:
         cursor.execute(*intervals.values_list("recording", "start_ms", "end_ms", *more).query.sql_with_params())
-        rows = marks(cursor)
+        rows = read(cursor)
     return rows[np.lexsort([rows[field] for field in rows.dtype.names or ()])]

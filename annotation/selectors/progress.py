@@ -11,6 +11,8 @@ from django.db.models import Count, prefetch_related_objects
 from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, Skip, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
 from annotation.selectors.rounds import current_fits, estimate_in
+from ml.affect.material import FEWEST_EXAMPLES
+from ml.affect.scale import Stop
 from ml.estimates.estimate import Estimate
 
 
@@ -21,6 +23,17 @@ class ClassCount:
     suggested: int
     #: None if no check has this label.
     recall: Estimate | None
+
+    @property
+    def total(self) -> int:
+        return self.labelled + self.suggested
+
+
+@dataclass(frozen=True)
+class StopCount:
+    stop: Stop
+    labelled: int
+    suggested: int
 
     @property
     def total(self) -> int:
@@ -45,12 +58,27 @@ class TierProgress:
         return estimate_in(self.fit.estimated_uar) if self.fit else None
 
     @property
+    def correlation(self) -> Estimate | None:
+        return estimate_in(self.fit.estimated_correlation) if self.fit else None
+
+    @property
+    def ccc(self) -> Estimate | None:
+        return estimate_in(self.fit.estimated_ccc) if self.fit else None
+
+    @property
+    def stops(self) -> list[StopCount]:
+        """How a rating tier's examples and suggestions lay along its scale in the last round."""
+        rated, suggested = (self.fit.labelled, self.fit.suggested) if self.fit else ({}, {})
+        stops = enumerate(self.tier.scale.stops) if self.tier.kind == Tier.Kind.RATING else ()
+        return [StopCount(stop, rated.get(str(n), 0), suggested.get(str(n), 0)) for n, stop in stops]
+
+    @property
     def largest(self) -> int:
-        return max((count.total for count in self.classes), default=0)
+        return max((count.total for count in self.stops or self.classes), default=0)
 
     @property
     def suggested(self) -> int:
-        return sum(count.suggested for count in self.classes)
+        return sum(count.suggested for count in self.stops or self.classes)
 
 
 @dataclass(frozen=True)
@@ -111,6 +139,8 @@ def tier_progress(project: Project, tiers: Iterable[Tier]) -> list[TierProgress]
 
 
 def _advice(tier: Tier, classes: Sequence[ClassCount], fit: Fit | None) -> str:
+    if tier.kind == Tier.Kind.RATING and not (fit and fit.suggestions):
+        return f"Suggestions start with the next round that has {FEWEST_EXAMPLES} rated segments, not all the same."
     if tier.kind != Tier.Kind.CATEGORY:
         return ""
     used = [count for count in classes if count.labelled]

@@ -34,12 +34,9 @@ def category_tiers(project: Project) -> QuerySet[Tier]:
     return project.tiers.filter(kind=Tier.Kind.CATEGORY)
 
 
-def category_tier_named(project: Project, name: str) -> Tier:
-    tiers = category_tiers(project)
-    for tier in tiers:
-        if tier.name.casefold() == name.casefold():
-            return tier
-    raise EarmarkError(f'"{project}" has no category tier "{name}". It has: {", ".join(map(str, tiers))}.')
+def learnt_tiers(project: Project) -> QuerySet[Tier]:
+    """Those that have a model and a queue."""
+    return project.tiers.exclude(kind=Tier.Kind.TEXT)
 
 
 def voice_label(project: Project, role: Label.Role) -> Label:

@@ -23,11 +23,14 @@ def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Lab
     """`suggestion` is the item's `SUGGESTION`. Without one, as where suggestions are hidden, no label is named."""
     if item.channel and item.tier.role == Tier.Role.SPEAKER:
         return f"Whoever you name here is suggested for all of channel {item.channel}."
-    choices = [] if suggestion is None else [suggestion["label"], suggestion["rival"]]
+    is_rating = item.tier.kind == Tier.Kind.RATING
+    choices = [] if suggestion is None or is_rating else [suggestion["label"], suggestion["rival"]]
     rivals = [labels[pk].name for pk in choices if pk in labels]
     unusual = f"is among the {max(1, ceil(100 * (1 - item.oddness)))}% most unusual sounds here"
     if item.doubt is None:
         why = f"It {unusual}." if item.oddness >= UNUSUAL else "It stands for a kind of sound that has few labels yet."
+    elif item.doubt >= DOUBTFUL and is_rating:
+        why = f"Models that learnt from different ratings disagree on the {item.tier} here more than on most."
     elif item.doubt >= DOUBTFUL:
         torn = suggestion is not None and len(rivals) == 2 and suggestion["confidence"] < TORN
         unsure = (

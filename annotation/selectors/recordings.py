@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from django.db.models.functions import Lower
 
 from annotation.models import Annotation, Project, Recording, Tier
-from annotation.selectors.marks import TierMarks
+from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import published_pool
 
 #: What the list can be sorted by, besides the id of a tier. A minus sign in front reverses it.
@@ -21,7 +21,7 @@ class Done:
     """How far one recording is on one tier."""
 
     annotations: int
-    #: The share of its segments that need no more labelling. None if the tier is not one of categories.
+    #: The share of its segments that need no more labelling. None on a text tier.
     share: float | None
 
 
@@ -51,10 +51,10 @@ def done_on(tier: Tier, ids: Sequence[int], *, everywhere: bool = False) -> dict
     said = Annotation.objects.filter(tier=tier, **({} if everywhere else {"recording__in": ids}))
     counts = Counter(dict(said.values_list("recording").annotate(Count("pk"))))
     shares = {}
-    if tier.kind == Tier.Kind.CATEGORY and (pool := published_pool(tier.project)):
+    if tier.kind != Tier.Kind.TEXT and (pool := published_pool(tier.project)):
         places = pool.spans(pool.rows_of(within))
         recordings, index = np.unique(places["recording"], return_inverse=True)
-        settled = np.bincount(index, ~TierMarks(tier, within).on(places).open) / np.bincount(index)
+        settled = np.bincount(index, ~marks_of(tier, within).on(places).open) / np.bincount(index)
         shares = dict(zip(recordings.tolist(), settled.tolist(), strict=True))
     return {pk: Done(counts[pk], shares.get(pk)) for pk in ids}
 

@@ -40,7 +40,7 @@ def published_pool(project: Project) -> Pool | None:
 
 
 def suggestions_of(project: Project, fit: Fit | None) -> Records | None:
-    """A `SUGGESTION` for each row of the pool, or None if the tier is untrained or the file is gone."""
+    """A `SUGGESTION` or a `RATING` for each row of the pool, or None if the tier is untrained or the file is gone."""
     return _array_of(project, fit, "npy")
 
 

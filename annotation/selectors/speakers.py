@@ -58,5 +58,4 @@ class Speakers:
 
 
 def _is_centred(marks: TierMarks) -> bool:
-    """Whether it is a tier other than voice and speaker that may have two classes."""
-    return not marks.tier.role and len(np.unique(marks.annotations["label"])) + bool(len(marks.complete)) >= 2
+    return not marks.tier.role and marks.may_vary

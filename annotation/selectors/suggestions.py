@@ -7,6 +7,7 @@ import numpy as np
 from annotation.models import Label, Tier
 from annotation.selectors.marks import CHANNEL, TierMarks
 from annotation.selectors.projects import voice_label
+from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import current_fits, suggestions_of
 from ml.arrays import Ints, Records
 from ml.learning.belief import SUGGESTION
@@ -14,7 +15,7 @@ from ml.learning.coverage import touched
 from ml.learning.pool import Pool
 from ml.time import Span
 
-#: A segment, or what is left of one, with its row in the pool. `label` is 0 and `confidence` NaN where there is none.
+#: A segment, or what is left of one, with its row in the pool. Where there is none, `label` is 0 and a float NaN.
 OPEN_PIECE = np.dtype(
     [
         ("row", "i8"),
@@ -25,6 +26,7 @@ OPEN_PIECE = np.dtype(
         ("label", "i8"),
         ("confidence", "f4"),
         ("piece", "?"),
+        ("rating", "f8"),
     ]
 )
 
@@ -61,7 +63,7 @@ def _with_imported(tier: Tier, pieces: Records, said: TierMarks) -> Records:
     )
     if not found:
         return pieces
-    given = np.array([(-1, *row, np.nan if sure is None else sure, False) for *row, sure in found], OPEN_PIECE)
+    given = np.array([(-1, *row, np.nan if sure is None else sure, False, np.nan) for *row, sure in found], OPEN_PIECE)
     index, spans = said.on(given).open_pieces(given)
     rests = given[index]
     rests["piece"] = spans[:, 1] - spans[:, 0] < rests["end"] - rests["start"]
@@ -89,12 +91,14 @@ def open_pieces(
         seen = (places["start"] <= within.end) & (places["end"] >= within.start)
         rows, places = rows[seen], places[seen]
         within = Span(int(places["start"].min(initial=within.start)), int(places["end"].max(initial=within.end)))
-    marked = TierMarks(tier, recordings, within)
+    marked = marks_of(tier, recordings, within)
     index, spans = marked.on(places).open_pieces(places)
-    said = suggested(tier, stored, rows[index])
+    ratings = stored if tier.kind == Tier.Kind.RATING else None
+    said = suggested(tier, stored if ratings is None else None, rows[index])
     pieces = np.empty(len(index), OPEN_PIECE)
     pieces["row"], pieces[["recording", "channel"]] = rows[index], places[["recording", "channel"]][index]
     pieces["start"], pieces["end"] = spans.T
     pieces["piece"] = pieces["end"] - pieces["start"] < (places["end"] - places["start"])[index]
     pieces["label"], pieces["confidence"] = said["label"], said["confidence"]
+    pieces["rating"] = np.nan if ratings is None else tier.scale.nearest(ratings["rating"][rows[index]])
     return _with_imported(tier, pieces, marked) if stored is None and imported else pieces

@@ -3,20 +3,21 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
-import numpy as np
 from django.db.models import CharField, Count, Max, Sum
 from django.db.models.functions import Cast
 
 from annotation.models import Annotation, Completion, Fit, Recording, Tier
+from annotation.selectors.ratings import model_traces
 from annotation.selectors.rounds import current_fits, published_pool, suggestions_of
 from annotation.selectors.suggestions import open_pieces
+from ml.arrays import Floats
 from ml.time import Span
 
 #: Rows are lists, which for thousands of annotations is several times quicker to write and to read than objects.
 ANNOTATION_ROW = ("id", "start_ms", "end_ms", "value", "channel", "author", "how", "is_piece")
-SUGGESTED = ("start", "end", "label", "piece", "channel")
 VALUES = {Tier.Kind.CATEGORY: "label", Tier.Kind.RATING: "rating", Tier.Kind.TEXT: "text"}
 
 
@@ -56,25 +57,29 @@ def _contents(
     return {
         "annotations": [(pk.replace("-", ""), *rest) for pk, *rest in said],
         "complete": list(Completion.objects.filter(**here).values_list("start_ms", "end_ms")),
-        "suggestions": [] if is_blind else _suggestions(recording, tier, fits.get(tier.pk), Span(start, end)),
+        "suggestions": [],
+    } | ({} if is_blind else _by_the_machine(recording, tier, fits.get(tier.pk), Span(start, end)))
+
+
+def _by_the_machine(recording: Recording, tier: Tier, fit: Fit | None, within: Span) -> dict[str, list[Any]]:
+    if tier.kind == Tier.Kind.TEXT or (pool := published_pool(recording.project)) is None:
+        return {}
+    stored = None if tier.hide_suggestions else suggestions_of(tier.project, fit)
+    pieces = open_pieces(tier, stored, pool, [recording.pk], within, imported=not tier.hide_suggestions)
+    is_rating = tier.kind == Tier.Kind.RATING
+    values = _or_none(pieces["rating"]) if is_rating else pieces["label"].tolist()
+    confidences = _or_none(pieces["confidence"].astype(float).round(3))
+    start, end, is_piece, channel = (pieces[name].tolist() for name in ("start", "end", "piece", "channel"))
+    found: dict[str, list[Any]] = {
+        "suggestions": list(zip(start, end, values, confidences, is_piece, channel, strict=True))
     }
+    if is_rating and stored is not None:
+        found["trace"] = model_traces(tier, stored, pool, recording.pk, within)
+    return found
 
 
-def _suggestions(recording: Recording, tier: Tier, fit: Fit | None, within: Span) -> list[Any]:
-    if tier.kind != Tier.Kind.CATEGORY or (pool := published_pool(recording.project)) is None:
-        return []
-    pieces = open_pieces(
-        tier,
-        None if tier.hide_suggestions else suggestions_of(tier.project, fit),
-        pool,
-        [recording.pk],
-        within,
-        imported=not tier.hide_suggestions,
-    )
-    confidences = pieces["confidence"].astype(float).round(3).astype(object)
-    confidences[np.isnan(pieces["confidence"])] = None
-    start, end, label, is_piece, channel = (pieces[name].tolist() for name in SUGGESTED)
-    return list(zip(start, end, label, confidences, is_piece, channel, strict=True))
+def _or_none(values: Floats) -> list[float | None]:
+    return [None if isnan(value) else value for value in values.tolist()]
 
 
 def _versions(recording: Recording, tiers: list[Tier], fits: dict[int, Fit]) -> dict[int, str]:
@@ -90,13 +95,14 @@ def _versions(recording: Recording, tiers: list[Tier], fits: dict[int, Fit]) -> 
 
     def version(tier: Tier) -> str:
         state: list[Any] = [recording.pk, tier.pk, said.get(tier.pk), complete.get(tier.pk)]
-        if tier.kind == Tier.Kind.CATEGORY:
+        if tier.kind != Tier.Kind.TEXT:
             state += [
                 voice,
                 getattr(fits.get(tier.pk), "pk", None),
                 tier.hide_suggestions,
                 len(tier.labels.all()),
                 imports,
+                tier.scale,
             ]
         return hashlib.sha256(repr(state).encode()).hexdigest()[:12]
 

@@ -96,9 +96,9 @@ def check(annotation: Annotation) -> None:
 
 
 def check_value(tier: Tier, rating: float | None, text: str) -> None:
-    if rating is not None and not tier.low <= rating <= tier.high:
+    if rating is not None and not tier.scale.holds(rating):
         raise EarmarkError(
-            f'{rating:g} is outside the scale of "{tier}", {tier.low:g} to {tier.high:g}. '
+            f'{rating:g} is outside the scale of "{tier}", {tier.scale}. '
             "For another scale, set the tier up in the project's settings first."
         )
     check_text(text)

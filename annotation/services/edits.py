@@ -74,9 +74,15 @@ def apply_edit(
         clear_complete(recording=stretch.recording, span=stretch.span, tier=stretch.tier)
     for stretch in complete:
         mark_complete(recording=stretch.recording, span=stretch.span, tier=stretch.tier, author=author)
-    taught = [sum(each.tier.kind == Tier.Kind.CATEGORY for each in side) for side in (going, returning + new)]
-    note_change(project, max(taught))
+    note_change(project, max(_taught(going), _taught(returning + new)))
     return True
+
+
+def _taught(annotations: Sequence[Annotation]) -> int:
+    """How many labels they count as, towards the next round. A stroke of a trace is one, however many its points."""
+    learnt = [each for each in annotations if each.tier.kind != Tier.Kind.TEXT]
+    traced = sum(each.rating is not None and not each.span.length for each in learnt)
+    return len(learnt) - max(traced - 1, 0)
 
 
 def uphold(project: Project, ids: Collection[UUID], *, upheld: bool = True) -> None:

@@ -22,11 +22,16 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
+class SuggestedRating:
+    rating: float
+
+
+@dataclass(frozen=True)
 class Question:
     """What to ask about one tier of a segment."""
 
     tier: Tier
-    suggestion: Suggestion | None
+    suggestion: Suggestion | SuggestedRating | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,9 @@ def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> li
     labels = {label.pk: label for tier in tiers for label in tier.labels.all()}
 
     def question(item: Item, tier: Tier, found: np.void | None) -> Question:
+        if found is not None and tier.kind == Tier.Kind.RATING:
+            [rating] = tier.scale.nearest(np.array([found["rating"]])).tolist()
+            return Question(tier, None if np.isnan(rating) else SuggestedRating(rating))
         # A label may have been merged away since the round, and a denial rules some out.
         label = None if found is None else labels.get(found["label"])
         if found is None or not label or (isinstance(item, Denial) and label in item.hunt.labels.all()):

@@ -43,8 +43,8 @@ def take(
     `in_hand` is what the tab is showing or has yet to save. Its leases are renewed, and it is not offered again.
     With a `hunt` they come from its queue, or if `naming`, from its unnamed finds. `check` asks for a check as well.
     """
-    if any(tier.kind != Tier.Kind.CATEGORY for tier in tiers):
-        raise EarmarkError("Only category tiers have a queue.")
+    if any(tier.kind == Tier.Kind.TEXT for tier in tiers):
+        raise EarmarkError("Only category and rating tiers have a queue.")
     if (hunt and list(tiers) != [hunt.tier]) or (naming and not hunt):
         raise EarmarkError("Ask for a hunt's segments with the hunt and its own tier alone.")
     project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)

@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from annotation import paths
-from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round
+from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round, Tier
 from annotation.selectors.hunts import followed
-from annotation.selectors.marks import TierMarks
-from annotation.selectors.projects import category_tiers
+from annotation.selectors.projects import learnt_tiers
+from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import checked_of, current_fits, suggestions_of, verdicts_of
 from annotation.selectors.speakers import Speakers
 from annotation.services import fits, trails
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
-from annotation.services.lessons import Lesson
+from annotation.services.lessons import lesson_on
 from annotation.services.pools import Draft, draft_round
 
 
@@ -50,18 +50,18 @@ def _adds_to_last(project: Project, draft: Draft | None) -> bool:
 
 def _retrain(claim: Claim, draft: Draft) -> Results:
     project = draft.round.project
-    standing, tiers, results = current_fits(project), list(category_tiers(project)), Results()
+    standing, tiers, results = current_fits(project), list(learnt_tiers(project)), Results()
     # The speaker tier is older than any that is centred on it, so it is trained first.
     speakers, chances, length = Speakers(project, standing, draft.pool.segments), {}, 0
     for done, tier in enumerate(tiers):
-        marks, hunts = TierMarks(tier), followed(tier)
+        marks, hunts = marks_of(tier), followed(tier)
         fingerprint = marks.fingerprint(
             [*draft.round.parts, speakers.version_for(marks), *(str(hunt.pk) for hunt in hunts)]
         )
-        if _still_stands(project, standing.get(tier.pk), fingerprint):
+        if _still_stands(tier, standing.get(tier.pk), fingerprint):
             continue
         claim.report(f"training {tier}", done / len(tiers))
-        lesson = Lesson(tier, marks, draft, speakers)
+        lesson = lesson_on(marks, draft, speakers)
         standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
         results.fits.append(standing[tier.pk])
         results.items += lesson.queue()
@@ -77,11 +77,11 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
     return results
 
 
-def _still_stands(project: Project, fit: Fit | None, fingerprint: str) -> bool:
+def _still_stands(tier: Tier, fit: Fit | None, fingerprint: str) -> bool:
     if not fit or fit.fingerprint != fingerprint:
         return False
-    arrays = (suggestions_of, verdicts_of, checked_of)
-    return not fit.suggestions or all(load(project, fit) is not None for load in arrays)
+    arrays = [suggestions_of] if tier.kind == Tier.Kind.RATING else [suggestions_of, verdicts_of, checked_of]
+    return not fit.suggestions or all(load(tier.project, fit) is not None for load in arrays)
 
 
 def _publish(round: Round, results: Results) -> None:

@@ -3,17 +3,23 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 
 from annotation.limits import MOST_LABELS, MOST_TIERS
 from annotation.models import Annotation, Label, Project, Tier
+from annotation.selectors.projects import learnt_tiers
 from annotation.services import hunts
 from annotation.services.jobs import request_round
 from annotation.services.names import clean_name
+from ml.affect import methods
 from ml.errors import EarmarkError
 
-#: Tiers of these names are ratings, and appear when first used.
-RATING_TIERS = ("valence", "activation", "power", "novelty")
+#: Tiers of these names are ratings, and appear when first used, with these anchors.
+RATING_TIERS = {
+    "valence": ("negative", "neutral", "positive"),
+    "activation": ("calm", "", "excited"),
+    "power": ("submissive", "", "dominant"),
+    "novelty": ("expected", "", "surprised"),
+}
 # Mid tones, which show on both the light and the dark theme.
 COLOURS = (
     "#3b82f6", "#f59e0b", "#10b981", "#ef4444", "#a855f7", "#06b6d4",
@@ -28,7 +34,25 @@ def add_tier(project: Project, *, name: str, kind: str = "", **settings: Any) ->
     if project.round_id:
         request_round(project)  # to give it a queue
     tier = Tier(project=project, kind=kind or usual_kind(name))
+    if tier.kind == Tier.Kind.RATING:
+        tier.anchors = list(RATING_TIERS.get(name.strip().casefold(), ()))
     return change_tier(tier, name=name, **settings)
+
+
+def unused_rating_tiers(project: Project) -> list[str]:
+    taken = {tier.name.casefold() for tier in project.tiers.all()}
+    return [name for name in RATING_TIERS if name not in taken]
+
+
+def tier_to_label(project: Project, name: str) -> Tier:
+    """The category or rating tier of that name. One of `RATING_TIERS` is made if this is its first use."""
+    if name.casefold() in unused_rating_tiers(project):
+        return add_tier(project, name=name.casefold())
+    tiers = learnt_tiers(project)
+    for tier in tiers:
+        if tier.name.casefold() == name.casefold():
+            return tier
+    raise EarmarkError(f'"{project}" has no category or rating tier "{name}". It has: {", ".join(map(str, tiers))}.')
 
 
 def usual_kind(name: str) -> str:
@@ -43,12 +67,27 @@ def change_tier(tier: Tier, **changes: Any) -> Tier:
     # Label files name tiers in any case, so two must differ by more than that.
     if any(other.name.casefold() == tier.name.casefold() for other in tier.project.tiers.exclude(pk=tier.pk)):
         raise EarmarkError(f'There is already a tier called "{tier.name}".')
-    if not tier.low < tier.high:
-        raise EarmarkError("The low end of a scale must be below its high end.")
-    if tier.pk and tier.annotation_set.filter(Q(rating__lt=tier.low) | Q(rating__gt=tier.high)).exists():
-        raise EarmarkError(f'Some ratings on "{tier}" lie outside {tier.low:g} to {tier.high:g}. Choose a wider scale.')
+    if changes.keys() & {"low", "high", "steps"}:
+        _check_scale(tier)
+    if "anchors" in changes:
+        tier.anchors = [word.strip() and clean_name(word, "anchor") for word in tier.anchors]
+        tier.scale.check_anchors()
+    if changes.get("regressor"):
+        methods.usable(tier.regressor)
+    if tier.pk and tier.project.round_id and changes.keys() & {"low", "high", "steps", "regressor"}:
+        request_round(tier.project)
     tier.save()
     return tier
+
+
+def _check_scale(tier: Tier) -> None:
+    scale = tier.scale
+    scale.check()
+    given = tier.annotation_set.values_list("rating", flat=True).distinct() if tier.pk else ()
+    if strays := [rating for rating in given if rating is not None and not scale.holds(rating)]:
+        raise EarmarkError(
+            f'Some ratings on "{tier}", such as {strays[0]:g}, lie outside {scale}. Choose a scale that holds them.'
+        )
 
 
 @transaction.atomic

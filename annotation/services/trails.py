@@ -4,15 +4,15 @@ import numpy as np
 
 from annotation.models import Check, Hunt, QueueItem
 from annotation.selectors.checks import Answers, answers
+from annotation.services.asking import BaseLesson
 from annotation.services.checks import draw_checks
-from annotation.services.lessons import Lesson
 from ml.arrays import Ints
 from ml.learning import hunt as hunting
 from ml.learning.coverage import covered, touched
 from ml.learning.hunt import HIT, MISS
 
 
-def follow(lesson: Lesson, hunt: Hunt) -> tuple[list[QueueItem], list[Check], Answers]:
+def follow(lesson: BaseLesson, hunt: Hunt) -> tuple[list[QueueItem], list[Check], Answers]:
     """The hunt's queue, its new checks, and what became of the old. Its estimate is set, but not saved."""
     pool, wanted = lesson.draft.pool, [label.pk for label in hunt.labels.all()]
     denials = lesson.marks.denials_in(hunt)

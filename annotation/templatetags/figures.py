@@ -33,6 +33,18 @@ def interval(estimate: Estimate | None) -> str:
 
 
 @register.filter
+def coefficient(value: float | None) -> str:
+    """A correlation."""
+    return f"{value:z.2f}".replace("-", "−") if isinstance(value, int | float) else "–"
+
+
+@register.filter
+def coefficients(estimate: Estimate | None) -> str:
+    """The interval of a correlation. A dash would read as a sign."""
+    return f"{coefficient(estimate.low)} to {coefficient(estimate.high)}" if estimate else ""
+
+
+@register.filter
 def count(n: int, noun: str = "") -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}" if noun else f"{n:,}"
 

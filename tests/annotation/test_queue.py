@@ -4,7 +4,7 @@ import numpy as np
 from django.utils import timezone
 
 from annotation.models import Job, Lease
-from annotation.services import jobs, lessons, queue, tiers
+from annotation.services import asking, jobs, queue, tiers
 from ml.time import Span
 from tests.annotation.helpers import add, name_speakers, say, turn
 from tests.annotation.test_jobs import at_once
@@ -68,7 +68,7 @@ def test_a_skip_is_for_one_person_and_one_tier(project, owner, talk, take, colle
 
 
 def test_skipping_the_whole_queue_brings_a_fresh_one(project, owner, talk, take, monkeypatch):
-    monkeypatch.setattr(lessons, "QUEUE_LENGTH", 1)  # two batches, then
+    monkeypatch.setattr(asking, "QUEUE_LENGTH", 1)  # two batches, then
     say(talk, turn(0), "speaker", "low")
     jobs.train_now(project)
     for span in spans(take(24)):

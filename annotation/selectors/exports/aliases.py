@@ -80,7 +80,7 @@ class Aliases:
             # Their order and colours would tell who was added when.
             labels = sorted(label._replace(colour="") for label in labels)
         labels = list({label.name: label for label in labels}.values())
-        return replace(info, name=self._tiers[info.name], labels=labels)
+        return replace(info, name=self._tiers[info.name], labels=labels, anchors=list(map(self._text, info.anchors)))
 
     def apply(self, entry: Entry, document: Document, left_out: Counter[str]) -> None:
         info = document.recording

@@ -53,7 +53,7 @@ class Documents:
         self._wanted = Q(tier__in=list(self._tiers))
         if options.annotators:
             self._wanted &= Q(author__username__in=options.annotators)
-        guessed = [tier for tier in tiers if options.with_model and tier.kind == Tier.Kind.CATEGORY]
+        guessed = [tier for tier in tiers if options.with_model and tier.kind != Tier.Kind.TEXT]
         self._suggested = [Suggested(tier, guesses.on(tier)) for tier in guessed]
         # Undone labels are counted too, so that the index alone answers.
         marks = Annotation.with_retracted.filter(recording__project=project)

@@ -31,7 +31,7 @@ class Guesses:
         return pool
 
     def on(self, tier: Tier) -> Records:
-        """An `OPEN_PIECE` for all that nobody has labelled on a category tier, in order of recording."""
+        """An `OPEN_PIECE` for all that nobody has labelled on a tier, in order of recording."""
         if tier.pk not in self._pieces:
             fit = current_fits(self._project).get(tier.pk)
             if (stored := suggestions_of(self._project, fit)) is None and fit and fit.suggestions:
@@ -46,14 +46,15 @@ class Suggested:
 
     def __init__(self, tier: Tier, pieces: Records) -> None:
         self._tier, self._labels = tier.name, {label.pk: label.name for label in tier.labels.all()}
-        pieces = pieces[np.isin(pieces["label"], list(self._labels))]
+        pieces = pieces[np.isin(pieces["label"], list(self._labels)) | ~np.isnan(pieces["rating"])]
         self._owners, self._pieces = (
             pieces["recording"].copy(),
-            pieces[["start", "end", "channel", "label", "confidence"]],
+            pieces[["start", "end", "channel", "label", "confidence", "rating"]],
         )
 
     def rows(self, recording: int, file: str) -> Iterator[Row]:
         first, last = self._owners.searchsorted([recording, recording + 1])
-        for start, end, channel, label, confidence in self._pieces[first:last].tolist():
+        for start, end, channel, label, confidence, rating in self._pieces[first:last].tolist():
             sure = None if isnan(confidence) else round(confidence, 6)
-            yield Row(file, start, end, self._tier, self._labels[label], channel or None, source=MODEL, confidence=sure)
+            value = self._labels[label] if label else repr(rating)
+            yield Row(file, start, end, self._tier, value, channel or None, source=MODEL, confidence=sure)

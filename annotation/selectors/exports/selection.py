@@ -97,4 +97,5 @@ class Selection:
 def _info(tier: Tier) -> TierInfo:
     labels = [LabelInfo(label.name, label.colour, label.role) for label in tier.labels.all()]
     scale = (tier.low, tier.high) if tier.kind == RATING else None
-    return TierInfo(tier.name, tier.kind, tier.role, scale, labels, tier.hide_suggestions)
+    anchors = [stop.anchor for stop in tier.scale.worded_stops] if scale and any(tier.anchors) else []
+    return TierInfo(tier.name, tier.kind, tier.role, scale, labels, tier.hide_suggestions, tier.steps, anchors)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 from annotation.formats.rows import SPEAKER, LabelInfo, TierInfo
 from annotation.formats.text import NUMBER
@@ -65,7 +66,10 @@ class Vocabulary:
         return found or self._by_role.get(role or (SPEAKER if name == SPEAKER else ""))
 
     def add_tier(self, name: str, kind: str, info: TierInfo | None) -> Tier:
-        scale = dict(zip(("low", "high"), info.scale, strict=True)) if info and info.scale else {}
+        scale: dict[str, Any] = {}
+        if info and info.scale:
+            scale = {"low": info.scale[0], "high": info.scale[1], "steps": info.steps}
+            scale |= {"anchors": info.anchors} if info.anchors else {}
         hidden = bool(info and info.hide_suggestions)
         tier = tiers.add_tier(self._project, name=name, kind=kind, hide_suggestions=hidden, **scale)
         self._tiers[tier.name.casefold()] = tier

@@ -1,0 +1,1 @@
+"""Learning ratings, such as valence and activation."""
