@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, Sum, When
+from django.db.models import Case, Count, Q, Sum, When
 
 from annotation.models import Job, Project
 
@@ -41,7 +41,10 @@ class Activity:
 
 def activity(project: Project) -> Activity:
     files = project.jobs.filter(kind__in=Job.QUEUES["ingest"])
-    states = Counter(dict(files.order_by().values_list("state").annotate(Count("pk"))))
+    # What ended before the work in hand was asked for is no part of its progress.
+    oldest = files.filter(state__in=Job.UNFINISHED).first()
+    present = files.filter(Q(state__in=Job.UNFINISHED) | Q(heartbeat__gte=oldest.created)) if oldest else files
+    states = Counter(dict(present.order_by().values_list("state").annotate(Count("pk"))))
     total, running = states.total(), files.filter(state=Job.State.RUNNING)
     finished = total - states[Job.State.WAITING] - states[Job.State.RUNNING]
     under_way = running.aggregate(sum=Sum("progress", default=0))["sum"]

@@ -37,6 +37,13 @@ def test_segmenting_again_changes_no_annotation_and_they_all_still_train(talk, p
     assert spans_of(talk) == before
 
 
+def test_the_overview_counts_only_the_recordings_that_are_being_segmented(talk, project, api):
+    api.post("/api/projects/study/segmenting/")
+    page = api.get("/projects/study/").text
+    assert "Segmenting again" in page
+    assert "0 of 1 done" in page
+
+
 def test_only_edges_that_were_nudged_count_as_corrections_and_they_outlive_their_segments(talk, project):
     first, second, third, fourth, *_ = spans_of(talk)
     trimmed, widened = Span(first.start + 200, first.end), Span(second.start, second.end + 100)
