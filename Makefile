@@ -29,8 +29,8 @@ bench: .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-s
 	@$(BIN)/pip install --quiet --editable . >&2
 	@touch $@
 
-.venv/installed-for-tests: .venv/installed tests/requirements.txt
-	$(BIN)/pip install --quiet --requirement tests/requirements.txt
+.venv/installed-for-tests: .venv/installed tests/requirements.txt requirements-lstm.txt
+	$(BIN)/pip install --quiet --requirement tests/requirements.txt --requirement requirements-lstm.txt
 	@touch $@
 
 benchmarks/.peers/installed: benchmarks/peers/requirements.txt

@@ -67,12 +67,17 @@ class TierSerializer(TierChange):
         return [stop._asdict() for stop in tier.scale.stops] if tier.kind == Tier.Kind.RATING else []
 
 
+class NewTier(TierSerializer):
+    page = serializers.CharField(source="get_absolute_url", read_only=True, help_text="Where it is labelled.")
+
+
 class Tiers(mixins.ListModelMixin, InProject[Tier]):
     queryset = Tier.objects.prefetch_related("labels")
     serializer_class = TierSerializer
 
+    @extend_schema(responses={201: NewTier})
     def create(self, request: Request, **url: Any) -> Response:
-        return self.reply(tiers.add_tier(self.project, **self.read(TierSerializer)), 201)
+        return Response(NewTier(tiers.add_tier(self.project, **self.read(TierSerializer))).data, 201)
 
     @extend_schema(request=TierChange)
     def partial_update(self, request: Request, **url: Any) -> Response:

@@ -91,6 +91,9 @@ class Tier(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("label", args=[self.project.name], query={"tier": self.name})
+
     @property
     def scale(self) -> Scale:
         return Scale(self.low, self.high, self.steps, self.anchors)

@@ -39,9 +39,9 @@ def add_tier(project: Project, *, name: str, kind: str = "", **settings: Any) ->
     return change_tier(tier, name=name, **settings)
 
 
-def unused_rating_tiers(project: Project) -> list[str]:
+def unused_rating_tiers(project: Project) -> dict[str, tuple[str, str, str]]:
     taken = {tier.name.casefold() for tier in project.tiers.all()}
-    return [name for name in RATING_TIERS if name not in taken]
+    return {name: anchors for name, anchors in RATING_TIERS.items() if name not in taken}
 
 
 def tier_to_label(project: Project, name: str) -> Tier:

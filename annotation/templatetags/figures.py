@@ -33,6 +33,11 @@ def interval(estimate: Estimate | None) -> str:
 
 
 @register.filter
+def rating(value: float) -> str:
+    return f"{value:.12g}".replace("-", "−")
+
+
+@register.filter
 def coefficient(value: float | None) -> str:
     """A correlation."""
     return f"{value:z.2f}".replace("-", "−") if isinstance(value, int | float) else "–"

@@ -7,13 +7,16 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from annotation.limits import LONGEST_NAME
 from annotation.models import Hunt, Label, Project, Tier
 from annotation.selectors.activity import activity
-from annotation.selectors.curves import Curves
+from annotation.selectors.curves import curves_of
 from annotation.selectors.progress import tier_progress
-from annotation.selectors.projects import category_tiers, visible_to, voice_label, with_totals
+from annotation.selectors.projects import learnt_tiers, visible_to, voice_label, with_totals
 from annotation.selectors.recordings import differing_channels
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
+from annotation.services.tiers import unused_rating_tiers
 from annotation.views.base import Context, id_in, project_page
 from annotation.views.imports import importing
+from ml.affect.methods import METHODS
+from ml.affect.scale import MOST_STEPS
 
 
 @ensure_csrf_cookie
@@ -26,7 +29,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, project: Project) -> Context:
     return {
         "activity": activity(project),
-        "tiers": tier_progress(project, category_tiers(project).exclude(role=Tier.Role.VOICE)),
+        "tiers": tier_progress(project, learnt_tiers(project).exclude(role=Tier.Role.VOICE)),
         "differing": differing_channels(project),
         "companions": {"extensions": sorted(COMPANIONS), "names": sorted(COMPANION_NAMES)},
         "importing": importing(project),
@@ -39,9 +42,13 @@ def label(request: HttpRequest, project: Project) -> Context:
 
     `&hunt=ID` takes from a hunt's queue, and with `&step=name` from its unnamed finds.
     """
-    tiers = list(category_tiers(project))
+    tiers = list(learnt_tiers(project))
     everyday = [tier for tier in tiers if tier.role != Tier.Role.VOICE]
     names = {name.casefold() for name in request.GET.getlist("tier") if name}
+    # A rating tier that is not there yet is offered, since a link alone must change nothing.
+    unused = unused_rating_tiers(project)
+    wanted, names = names & unused.keys(), names - unused.keys()
+    ratings = [tier for tier in tiers if tier.kind == Tier.Kind.RATING]
     chosen = [tier for tier in tiers if tier.name.casefold() in names] if names else everyday
     if len(chosen) < len(names):
         raise Http404
@@ -53,11 +60,16 @@ def label(request: HttpRequest, project: Project) -> Context:
     return {
         "tiers": everyday,
         "chosen": only,
+        "ratings": ratings,
+        "all_ratings": not only and chosen == ratings,
+        "unused_ratings": unused,
+        "wanted": wanted,
         "labels": list(only.labels.all()) if only else [],
         "hunt": hunt,
         "setup": {
             "tiers": [tier.pk for tier in chosen],
             "notVoice": {"tier": not_voice.tier_id, "label": not_voice.pk},
+            "offersRating": bool(wanted),
             "hunt": hunt and {"id": hunt.pk, "denial": _denial(hunt)},
             "naming": bool(hunt and hunt.is_inverted and request.GET.get("step") == "name"),
         },
@@ -79,9 +91,10 @@ def _denial(hunt: Hunt) -> str:
 @project_page
 def progress(request: HttpRequest, project: Project) -> Context:
     """`?by=minutes` draws the curves against time spent."""
-    tiers = tier_progress(project, category_tiers(project))
+    tiers = tier_progress(project, learnt_tiers(project))
     return {
-        "tiers": [Curves(each) for each in tiers if each.annotations or each.tier.role != Tier.Role.VOICE],
+        "tiers": [curves_of(each) for each in tiers if each.annotations or each.tier.role != Tier.Role.VOICE],
+        "has_ratings": any(each.tier.kind == Tier.Kind.RATING for each in tiers),
         "by": "minutes" if request.GET.get("by") == "minutes" else "labels",
         "activity": activity(project),
     }
@@ -89,4 +102,8 @@ def progress(request: HttpRequest, project: Project) -> Context:
 
 @project_page
 def settings(request: HttpRequest, project: Project) -> Context:
-    return {"tiers": tier_progress(project, project.tiers.all())}
+    return {
+        "tiers": tier_progress(project, project.tiers.all()),
+        "regressors": METHODS,
+        "step_counts": range(2, MOST_STEPS + 1),
+    }

@@ -2,7 +2,7 @@
  * A tier's labels as a row of buttons.
  *
  * @typedef {{id: number, name: string, colour: string, role: string}} Label
- * @typedef {{id: number, name: string, kind: string, role: string, low: number, high: number, labels: Label[]}} Tier
+ * @typedef {{id: number, name: string, kind: string, role: string, low: number, high: number, steps: number, stops: import("./scale.js").Stop[], labels: Label[]}} Tier
  */
 import { element, percent } from "./dom.js";
 

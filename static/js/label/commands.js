@@ -10,11 +10,17 @@ export function bindLabelCommands(page) {
   // Those pages show suggestions.
   const free = () => shown() && !session.isBlind;
   const place = () => ({ ...session.card, recording: session.card.item.recording });
+  const isRating = () => page.isRating;
+  const rating = [
+    { keys: ["0"], help: "On a rating scale, its 0 or its tenth step", when: isRating, run: () => page.chooseNumber(0) },
+    { keys: ["Home", "End"], help: "Give the lowest or the highest rating", when: isRating, run: (key) => page.rate(key === "Home" ? page.tier.low : page.tier.high) },
+    { keys: ["-", "+", "=", "Shift+ArrowLeft", "Shift+ArrowRight"], caps: ["−", "+"], repeats: true, help: "Lower or raise the rating that Enter gives. So does Shift with ← →", when: isRating, run: (key) => page.nudge(/-|Left/.test(key) ? -1 : 1) },
+  ];
   return bindCommands([
-    { keys: [..."123456789"], caps: ["1 … 9"], help: "Give that label and move on", when: heard, run: (key) => page.chooseNumber(Number(key)) },
-    ...(page.denial ? [{ keys: ["0"], help: `${page.denial}, and move on`, when: heard, run: () => page.deny() }] : []),
-    { keys: ["Enter"], button: "Accept", help: "Accept the suggestion", when: () => heard() && (session.question.suggestion || !page.hasLabels), run: () => page.accept() },
-    { keys: ["/", "F"], help: "Find a label by typing, or add one", when: heard, run: () => page.find() },
+    { keys: [..."123456789"], caps: ["1 … 9"], help: "Give that label or rating, and move on", when: heard, run: (key) => page.chooseNumber(Number(key)) },
+    ...(page.denial ? [{ keys: ["0"], help: `${page.denial}, and move on`, when: heard, run: () => page.deny() }] : rating),
+    { keys: ["Enter"], button: "Accept", help: "Accept the suggestion", when: () => page.canAccept, run: () => page.accept() },
+    { keys: ["/", "F"], help: "Find a label by typing, or add one", when: () => heard() && !isRating(), run: () => page.find() },
     { keys: ["ArrowUp", "ArrowDown"], help: "Answer another tier first", when: shown, run: (key) => session.ask(session.card.asking + (key === "ArrowUp" ? -1 : 1)) },
     { keys: ["Space", "R"], button: "Replay", help: "Play the segment again", when: heard, run: () => page.play() },
     { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: heard, run: () => page.play(session.card.item.window) },
@@ -27,6 +33,6 @@ export function bindLabelCommands(page) {
     { keys: ["ArrowLeft", "Backspace"], button: "Back", help: "Go back to the segment before", when: () => session.canGoBack, run: () => session.back() },
     { keys: ["ArrowRight"], help: "Go forward again, or skip", when: shown, run: () => session.forward() },
     { keys: ["T"], help: "Open it in its recording’s timeline", when: free, run: () => location.assign(timelineAt(place(), session.question.tier)) },
-    { keys: ["M"], button: "More like this", help: "List the segments that sound most like it", when: free, run: () => location.assign(moreLike(place(), page.tier.name)) },
+    { keys: ["M"], button: "More like this", help: "List the segments that sound most like it", when: () => free() && page.tier.kind === "category", run: () => location.assign(moreLike(place(), page.tier.name)) },
   ]);
 }

@@ -3,7 +3,7 @@
  *
  * @typedef {{start_ms: number, end_ms: number}} Span
  * @typedef {Span & {recording: number, channel?: number | null}} Place
- * @typedef {{tier: number, suggestion: {label: number, confidence: number} | null}} Question
+ * @typedef {{tier: number, suggestion: {label?: number, confidence?: number, rating?: number} | null}} Question
  * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], isCheck?: boolean}} Item
  */
 import { call, inProject, newId } from "../api.js";

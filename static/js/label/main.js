@@ -5,6 +5,7 @@
  * @property {number[]} tiers
  * @property {{tier: number, label: number}} notVoice
  * @property {{id: number, denial: string} | null} hunt with the name of the answer "none of its labels"
+ * @property {boolean} offersRating whether the link named a rating tier that is not there yet
  * @property {boolean} naming whether the hunt's unnamed finds are asked about, and not its queue
  */
 import { call, inProject } from "../api.js";
@@ -13,6 +14,7 @@ import { byId, fromPage, sleep } from "../dom.js";
 import { findLabel } from "../finder.js";
 import { timelineAt } from "../links.js";
 import { Player } from "../player.js";
+import { onScale, ratingOfKey, shareOf, stepOf } from "../scale.js";
 import { bindLabelCommands } from "./commands.js";
 import { bindModes } from "./modes.js";
 import { drawQuestions } from "./questions.js";
@@ -22,6 +24,8 @@ import { drawStatus } from "./status.js";
 
 const RETRY_MS = 1500;
 const FETCHED_AHEAD = 4;
+/** The share of a continuous scale that one key press moves a rating by. */
+const NUDGE = 1 / 40;
 
 /** @type {Setup} */
 const setup = fromPage("setup");
@@ -60,17 +64,40 @@ export class Page {
     return this.tier.labels.length > 0;
   }
 
+  get isRating() {
+    return this.isReady && this.tier.kind === "rating";
+  }
+
+  get canAccept() {
+    return this.isReady && Boolean(this.session.question.suggestion || (this.isRating ? this.session.card.draft !== undefined : !this.hasLabels));
+  }
+
   play(span = this.session.card) {
     this.player.play(this.#clip, span);
   }
 
+  /** @param {number | undefined} rating */
+  rate(rating, accepted = false) {
+    if (rating !== undefined) this.session.rate(this.tier, rating, accepted);
+  }
+
+  /** Move the rating that Enter will give. @param {1 | -1} direction */
+  nudge(direction) {
+    const [{ card, question }, { tier }] = [this.session, this];
+    const from = card.draft ?? card.answers[tier.id]?.rating ?? question.suggestion?.rating ?? (tier.low + tier.high) / 2;
+    this.session.propose(onScale(tier, shareOf(tier, from) + stepOf(tier, direction, NUDGE)));
+  }
+
   chooseNumber(number) {
+    if (this.isRating) return this.rate(ratingOfKey(this.tier, String(number)));
     const label = this.tier.labels[number - 1];
     if (label) this.session.answer(label);
     else if (!this.hasLabels) this.find();
   }
 
   accept() {
+    const { card, question } = this.session;
+    if (this.isRating) return this.rate(card.draft ?? question.suggestion.rating, card.draft === undefined);
     const label = this.tier.labels.find(({ id }) => id === this.session.question.suggestion?.label);
     if (label) this.session.answer(label, true);
     else if (!this.hasLabels) this.find();
@@ -126,7 +153,7 @@ export class Page {
         session.ask(index);
         act(...rest);
       };
-      const handlers = { onChoose: asking((label) => session.answer(label)), onFind: asking(() => this.find()), onDeny: () => this.deny() };
+      const handlers = { onChoose: asking((label) => session.answer(label)), onRate: asking((rating) => this.rate(rating)), onFind: asking(() => this.find()), onDeny: () => this.deny() };
       drawQuestions(card, this.#tiers, this.denial, handlers);
       byId("is-check").hidden = !card.item.isCheck;
     }
@@ -166,3 +193,4 @@ export class Page {
 
 new Page();
 bindModes();
+if (setup.offersRating) byId("new-ratings")?.showModal();

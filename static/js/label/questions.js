@@ -6,6 +6,7 @@
  */
 import { choices } from "../choices.js";
 import { byId, element } from "../dom.js";
+import { ratingControl } from "./rating.js";
 
 let drawn = "";
 
@@ -13,15 +14,22 @@ let drawn = "";
  * @param {import("./session.js").Card} card
  * @param {Map<number, TierStanding>} tiers
  * @param {string} denial in a hunt, the name of the answer that it has none of the hunt's labels
- * @param {{onChoose: (index: number, label: Label) => void, onFind: (index: number) => void, onDeny: () => void}} handlers
+ * @param {{onChoose: (index: number, label: Label) => void, onRate: (index: number, rating: number) => void, onFind: (index: number) => void, onDeny: () => void}} handlers
  */
-export function drawQuestions(card, tiers, denial, { onChoose, onFind, onDeny }) {
+export function drawQuestions(card, tiers, denial, { onChoose, onRate, onFind, onDeny }) {
   const standings = card.questions.map(({ tier }) => tiers.get(tier));
   // Replacing a button between press and release would swallow the click.
-  if (drawn === (drawn = JSON.stringify([card.questions, card.answers, card.asking, card.verdict, standings.map(({ tier }) => tier)]))) return;
+  if (drawn === (drawn = JSON.stringify([card.questions, card.answers, card.asking, card.draft, card.verdict, standings.map(({ tier }) => tier)]))) return;
 
   const rows = card.questions.map(({ suggestion }, index) => {
     const { tier } = standings[index];
+    const active = index === card.asking;
+    const section = (...children) =>
+      element("section", { className: active ? "question active" : "question", ariaLabel: tier.name }, element("h2", {}, tier.name), ...children);
+    if (tier.kind === "rating") {
+      const state = { chosen: card.answers[tier.id]?.rating, suggested: suggestion?.rating, draft: active ? card.draft : undefined };
+      return section(ratingControl(tier, state, (rating) => onRate(index, rating)));
+    }
     const state = { chosen: card.answers[tier.id]?.label, suggestion };
     const { buttons, find } = choices(tier, state, { onChoose: (label) => onChoose(index, label), onFind: () => onFind(index) });
     const deny = element(
@@ -30,14 +38,7 @@ export function drawQuestions(card, tiers, denial, { onChoose, onFind, onDeny })
       element("kbd", {}, "0"),
       element("span", { className: "text" }, denial),
     );
-    const active = index === card.asking;
-    return element(
-      "section",
-      { className: active ? "question active" : "question", ariaLabel: tier.name },
-      element("h2", {}, tier.name),
-      element("div", { className: "row" }, denial && deny, ...buttons, !buttons.length && find),
-      buttons.length > 0 && find,
-    );
+    return section(element("div", { className: "row" }, denial && deny, ...buttons, !buttons.length && find), buttons.length > 0 && find);
   });
   byId("questions").replaceChildren(...rows);
 }

@@ -11,13 +11,15 @@
  * @property {import("./feed.js").Question[]} questions
  * @property {boolean} [isPiece] whether it was split off its item, or is the rest of a segment
  * @property {number} asking which question the keys answer
- * @property {Record<number, {label: number, how: string}>} answers by tier
+ * @property {Record<number, {label?: number, rating?: number, how: string}>} answers by tier
+ * @property {number} [draft] the rating that the keys have reached on the question being asked, and not yet given
  * @property {"" | "skipped" | "not voice" | "denied"} verdict
  */
 import { inProject, newId } from "../api.js";
 import { clock } from "../clock.js";
 import { undone } from "../dom.js";
 import { outbox } from "../outbox.js";
+import { inWords } from "../scale.js";
 import { Feed } from "./feed.js";
 
 export const SHORTEST_MS = 20;
@@ -74,12 +76,27 @@ export class Session extends EventTarget {
 
   /** Label the tier that is being asked, then ask the next or move on. @param {{id: number, name: string}} label */
   answer(label, accepted = false) {
+    this.#give({ label: label.id }, accepted, `Labelled “${label.name}”`);
+  }
+
+  /** The same, on a rating tier. @param {import("../choices.js").Tier} tier @param {number} rating */
+  rate(tier, rating, accepted = false) {
+    this.#give({ rating }, accepted, `Rated ${tier.name} ${inWords(tier, rating)}`);
+  }
+
+  /** @param {number} draft */
+  propose(draft) {
+    this.#cards[this.#at] = { ...this.card, draft };
+    this.#moveTo(this.#at);
+  }
+
+  #give(value, accepted, said) {
     const { card, question } = this;
     const how = accepted ? "accepted" : question.suggestion ? "shown" : "blind";
-    const answers = { ...card.answers, [question.tier]: { label: label.id, how } };
+    const answers = { ...card.answers, [question.tier]: { ...value, how } };
     const open = [...card.questions.keys()].filter((index) => !answers[card.questions[index].tier]);
     const asking = open.find((index) => index > card.asking) ?? open[0] ?? card.asking;
-    this.#replace([{ ...card, answers, verdict: "", asking }], `Labelled “${label.name}”`);
+    this.#replace([{ ...card, answers, verdict: "", asking, draft: undefined }], said);
     this.#moveOn();
   }
 
@@ -118,7 +135,7 @@ export class Session extends EventTarget {
 
   /** Choose which of the card's questions the keys answer. @param {number} index */
   ask(index) {
-    this.#cards[this.#at] = { ...this.card, asking: (index + this.card.questions.length) % this.card.questions.length };
+    this.#cards[this.#at] = { ...this.card, draft: undefined, asking: (index + this.card.questions.length) % this.card.questions.length };
     this.#moveTo(this.#at);
   }
 

@@ -1,6 +1,7 @@
 /** What the label page says around the segment: the round, and why there is nothing to label. */
 import { byId, count, percent } from "../dom.js";
 import { outbox } from "../outbox.js";
+import { written } from "../scale.js";
 
 /** @param {import("./session.js").Session} session @param {import("./main.js").Setup} setup */
 export function drawStatus({ feed: { standing, trouble }, card, question, said }, { naming }) {
@@ -25,8 +26,9 @@ export function drawStatus({ feed: { standing, trouble }, card, question, said }
 
 function drawRound({ round, training, pending, batch_size, tiers, hunt }) {
   const facts = [count(tiers.reduce((sum, { annotations }) => sum + annotations, 0), "label")];
-  const { accuracy, confidence = null } = tiers.length === 1 && !hunt ? tiers[0] : {};
+  const { accuracy, correlation, confidence = null } = tiers.length === 1 && !hunt ? tiers[0] : {};
   if (accuracy) facts.push(`${Math.min(99, Math.round(100 * accuracy.low))}–${percent(accuracy.high)} right`);
+  else if (correlation) facts.push(`correlation ${written(correlation.low.toFixed(2))} to ${written(correlation.high.toFixed(2))}`);
   else if (confidence !== null) facts.push(`${percent(confidence)} confident`);
   if (training) facts.push("training…");
   else if (round) facts.push(`round ${round + 1} after ${batch_size - pending} more`);

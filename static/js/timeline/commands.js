@@ -1,8 +1,8 @@
 /** Everything that a key or a button does on the timeline. */
 import { bindCommands } from "../commands.js";
 import { moreLike } from "../links.js";
+import { ratingOfKey, shareOf } from "../scale.js";
 import { lengthOf } from "./lane.js";
-import { onScale } from "./trace.js";
 
 /** The keys that need suggestions or another lane, or that an audit has its own use for. */
 const NOT_IN_AUDITS = ["ArrowUp", "C", "D", "N", "S", "T"];
@@ -18,15 +18,20 @@ export function bindTimelineCommands(page) {
 
   function number(key) {
     const { tier } = selection.lane;
-    if (trace.lane) trace.jump((key - 1) / 8);
-    else if (tier.kind === "rating") editor.setValue(onScale(tier, (key - 1) / 8));
+    if (tier.kind === "rating") rate(tier, ratingOfKey(tier, key));
     else if (tier.labels[key - 1]) editor.setValue(tier.labels[key - 1].id);
     else if (!tier.labels.length) page.findLabel();
   }
 
+  function rate(tier, rating) {
+    if (rating === undefined) return;
+    if (trace.lane) trace.jump(shareOf(tier, rating));
+    else editor.setValue(rating);
+  }
+
   function enter() {
-    if (kind() !== "category") page.inspector.focusValue();
-    else if (editor.acceptable.length) editor.accept();
+    if (editor.acceptable.length) editor.accept();
+    else if (kind() !== "category") page.inspector.focusValue();
     else page.findLabel();
   }
 
@@ -64,7 +69,7 @@ export function bindTimelineCommands(page) {
     { keys: ["0"], bar: "zooming", button: "All", help: "Show the whole recording", run: () => view.show(0, view.duration) },
     { keys: ["Escape"], help: "Stop playing, stop tracing, or select nothing", run: escape },
 
-    { heading: "Edit", keys: [..."123456789"], caps: ["1 … 9"], help: "Give the selection that label, or that ninth of a rating’s scale", when: () => kind() !== "text", run: number },
+    { heading: "Edit", keys: [..."123456789"], caps: ["1 … 9"], help: "Give the selection that label, or that rating", when: () => kind() !== "text", run: number },
     { keys: ["/", "F"], help: "Find a label by typing, or add one", when: () => kind() === "category", run: () => page.findLabel() },
     { keys: ["Enter"], button: () => (editor.acceptable.length > 1 ? `Accept ${editor.acceptable.length}` : editor.acceptable.length ? "Accept" : "Type"), help: "Accept the selected suggestions, or else type a label, a text or a rating", run: enter },
     { keys: ["[", "]"], help: "Move the start or the end to the playhead, or else to the cursor", run: (key) => editor.setEdge(key === "[" ? "start_ms" : "end_ms", here()) },

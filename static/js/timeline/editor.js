@@ -1,6 +1,7 @@
 /** What can be done to the selection. Each action is one edit, and says what it did or why it could not. */
 import { newId } from "../api.js";
 import { count, undone } from "../dom.js";
+import { snapped } from "../scale.js";
 import { isSame, lengthOf, shareChannel, spanOf, without } from "./lane.js";
 import { clamp } from "./view.js";
 
@@ -19,7 +20,7 @@ export class Editor {
   /** Give the selection a label, a rating or a text. @param {import("./selection.js").Selection} target as it was when typing began */
   setValue(value, { lane, item, span, channel } = this.selection) {
     if (value === item?.value) return item.isSuggestion && this.accept();
-    const sawOne = item ? hasValue(item) : lane.between(span.start_ms + 1, span.end_ms - 1).some((each) => each.confidence);
+    const sawOne = item ? hasValue(item) : lane.between(span.start_ms + 1, span.end_ms - 1).some((each) => each.confidence || (lane.trace.length && each.isSuggestion));
     const how = item?.author === this.user && item.how === "blind" ? "blind" : sawOne ? "shown" : "blind";
     const made = this.made(item ?? { ...span, channel: this.settings.values.channel ?? channel }, { value, how });
     const what = `“${lane.nameOf(made).replace(/(?<=^.{60}).+/su, "…")}”`;
@@ -92,10 +93,11 @@ export class Editor {
   merge() {
     const [items, { lane }] = [this.mergeable, this.selection];
     const first = items.find(isSaid) ?? items.find(hasValue);
-    const mean = () => items.reduce((sum, item) => sum + item.value * lengthOf(item), 0) / items.reduce((sum, item) => sum + lengthOf(item), 0);
+    const rated = items.filter(hasValue);
+    const mean = () => rated.reduce((sum, item) => sum + item.value * lengthOf(item), 0) / rated.reduce((sum, item) => sum + lengthOf(item), 0);
     const value = {
       category: () => first.value,
-      rating: () => clamp(Number(mean().toPrecision(6)), lane.tier.low, lane.tier.high),
+      rating: () => snapped(lane.tier, Number(mean().toPrecision(6))),
       // The halves of a split hold the same text.
       text: () => items.map((item) => item.value).filter((text, at, all) => text !== all[at - 1] || !items[at].is_piece).join(" "),
     }[lane.tier.kind]();

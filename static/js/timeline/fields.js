@@ -1,6 +1,6 @@
 /** The controls in which a text or a rating is typed. They outlive a save, so that no key press goes astray. */
 import { element } from "../dom.js";
-import { onScale } from "./trace.js";
+import { keysOf, onScale, snapped } from "../scale.js";
 
 /** As `annotation/limits.py` has it. */
 const LONGEST_TEXT = 10_000;
@@ -13,7 +13,7 @@ export class ValueField {
 
   /** @param {Target} target @param {import("./main.js").Page} page */
   constructor(target, page) {
-    const { kind, name, low, high } = target.lane.tier;
+    const { kind, name, low, high, steps, stops } = target.lane.tier;
     this.page = page;
     if (kind === "text") {
       const placeholder = "Type, then Enter. Shift+Enter makes a new line, and Ctrl+Space plays.";
@@ -27,7 +27,12 @@ export class ValueField {
       // Not on every change: the arrow keys make many on the way to one value.
       slider.onblur = () => this.save();
       slider.onpointerup = () => setTimeout(() => page.stage.focus());
-      this.elements = [note(low), slider, note(high), this.field, note(`Keys 1 to 9 go from ${low} to ${high}.`)];
+      if (steps) slider.step = (high - low) / (steps - 1);
+      // Here 0 shows the whole recording.
+      const keyed = keysOf(target.lane.tier).flatMap((key, place) => (Number(key) ? [[key, stops[place].rating]] : []));
+      const [first, last] = [keyed[0], keyed.at(-1)];
+      const end = ({ rating, anchor }) => note(`${rating} ${anchor}`.trim());
+      this.elements = [end(stops[0]), slider, end(stops.at(-1)), this.field, note(`Keys ${first[0]} to ${last[0]} go from ${first[1]} to ${last[1]}.`)];
     }
     this.field.onblur = () => this.save();
     this.show(target);
@@ -63,6 +68,6 @@ export class ValueField {
   }
 
   get #typed() {
-    return this.#slider ? this.field.valueAsNumber : this.field.value.trim();
+    return this.#slider ? snapped(this.target.lane.tier, this.field.valueAsNumber) : this.field.value.trim();
   }
 }

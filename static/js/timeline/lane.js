@@ -67,6 +67,8 @@ export class Lane {
   version = "";
   /** @type {Span[]} */
   complete = [];
+  /** The model's smoothed ratings, as a time, a rating and a channel. @type {[number, number, number][]} */
+  trace = [];
   /** The most items that overlap anywhere. */
   depth = 1;
   /** @type {Map<string, Item>} */
@@ -86,12 +88,13 @@ export class Lane {
     this.labels = new Map(tier.labels.map((label) => [label.id, label]));
   }
 
-  load({ annotations, suggestions, complete }) {
+  load({ annotations, suggestions, complete, trace = [] }) {
+    this.trace = trace;
     this.#annotations = new Map(
       annotations.map(([id, start_ms, end_ms, value, channel, author, how, is_piece]) => [id, { id, start_ms, end_ms, value, channel, author, how, is_piece }]),
     );
-    this.#suggestions = suggestions.map(([start_ms, end_ms, label, confidence, is_piece, channel]) => ({
-      id: `${start_ms}-${end_ms}-${channel}`, start_ms, end_ms, channel: channel || null, value: label || null, confidence, is_piece, isSuggestion: true,
+    this.#suggestions = suggestions.map(([start_ms, end_ms, value, confidence, is_piece, channel]) => ({
+      id: `${start_ms}-${end_ms}-${channel}`, start_ms, end_ms, channel: channel || null, value: this.tier.kind === "rating" ? value : value || null, confidence, is_piece, isSuggestion: true,
     }));
     this.complete = complete.map(([start_ms, end_ms]) => ({ start_ms, end_ms }));
     this.#arrange();
@@ -128,7 +131,7 @@ export class Lane {
   /** An item's value in words. @param {Item} item */
   nameOf({ value }) {
     if (this.tier.kind === "category") return this.labels.get(value)?.name ?? "";
-    return String(value);
+    return String(value ?? "");
   }
 
   /** As the API takes it. @param {Item} annotation */

@@ -4,6 +4,7 @@
  */
 import { colour, write } from "../canvas.js";
 import { sureness } from "../choices.js";
+import { shareOf } from "../scale.js";
 import { lengthOf } from "./lane.js";
 import { GAP_MS } from "./trace.js";
 import { clamp } from "./view.js";
@@ -29,7 +30,6 @@ export function rowOf(item, height) {
 /** From a place in a rating lane to a share of its scale. */
 export const shareAt = (y, height) => 1 - (y - MARGIN) / (height - 2 * MARGIN);
 const yOf = (share, height) => MARGIN + (1 - share) * (height - 2 * MARGIN);
-const shareOf = ({ low, high }, value) => (value - low) / (high - low);
 
 /**
  * @param {CanvasRenderingContext2D} context
@@ -46,7 +46,7 @@ export function drawLane(context, lane, { view, selection, trace, draft, user })
   for (const item of lane.between(view.start, view.end)) {
     const left = view.x(item.start_ms);
     const right = view.x(item.end_ms);
-    if (isRating && !lengthOf(item)) continue;
+    if (isRating && (!lengthOf(item) || (item.isSuggestion && trace.lane === lane))) continue;
     if (right - left >= DETAILED) {
       if (item !== selected) drawItem(context, lane, item, left, right, height, view.width);
       continue;
@@ -62,7 +62,7 @@ export function drawLane(context, lane, { view, selection, trace, draft, user })
   if (selected) drawSelected(context, lane, { ...selected, ...draft }, view, height);
 }
 
-const colourOf = (lane, { value }) => (lane.tier.kind !== "category" ? colour("accent") : (lane.labels.get(value)?.colour ?? colour("line-strong")));
+const colourOf = (lane, { value }) => (lane.tier.kind !== "category" && value !== null ? colour("accent") : (lane.labels.get(value)?.colour ?? colour("line-strong")));
 
 function fill(context, style, alpha, ...box) {
   context.fillStyle = style;
@@ -83,7 +83,8 @@ function drawComplete(context, lane, view, height) {
 
 function drawBar(context, lane, item, left, right, height) {
   const [top, tall] = rowOf(item, height);
-  if (item.isSuggestion) fill(context, colourOf(lane, item), 0.45, left, top + tall / 2, right - left, tall / 2);
+  if (lane.tier.kind === "rating" && item.value !== null) fill(context, colourOf(lane, item), item.isSuggestion ? 0.35 : 1, left, yOf(shareOf(lane.tier, item.value), height) - 1.5, right - left, 3);
+  else if (item.isSuggestion) fill(context, colourOf(lane, item), 0.45, left, top + tall / 2, right - left, tall / 2);
   else fill(context, colourOf(lane, item), 1, left, top, right - left, tall);
 }
 
@@ -98,7 +99,7 @@ function drawItem(context, lane, item, from, to, height, width) {
   context.setLineDash([]);
   if (!item.isSuggestion && from > -4) fill(context, style, 1, left, top, 3, tall);
   if (item.confidence) fill(context, style, 0.8, left, top + tall - 3, clamp(from + (to - from) * item.confidence, left, right) - left, 3);
-  if (lane.tier.kind === "rating") fill(context, style, 1, left, top + tall * (1 - shareOf(lane.tier, item.value)) - 1, right - left, 2);
+  if (lane.tier.kind === "rating" && item.value !== null) fill(context, style, item.isSuggestion ? 0.5 : 1, left, top + tall * (1 - shareOf(lane.tier, item.value)) - 1, right - left, 2);
 
   const [x, y] = [Math.max(0, left) + 6, top + tall / 2 + 0.5];
   let room = Math.min(width, right) - x - 2;
@@ -117,10 +118,15 @@ function drawPoint(context, lane, item, x, height, next) {
   write(context, lane.nameOf(item), x + 8, height / 2, Math.min(200, next - x - 12));
 }
 
-/** One line for each author: this person's solid, and the others' dotted. */
+/** One line for each author: this person's solid, and the others' dotted. The model's is dashed. */
 function drawTraces(context, lane, view, height, user, trace) {
   fill(context, colour("line"), 1, 0, Math.round(height / 2), view.width, 1);
   const isTraced = trace.lane === lane;
+  // It would sway the hand that is tracing, and such a trace is saved as blind.
+  const modelled = isTraced ? [] : lane.trace.filter(([ms]) => view.start - GAP_MS <= ms && ms <= view.end + GAP_MS);
+  for (const own of Map.groupBy(modelled, ([, , channel]) => channel).values()) {
+    drawLine(context, own.map(([ms, rating]) => [ms, shareOf(lane.tier, rating)]), view, height, "second", view.msPerPixel > 100 ? [] : [7, 4]);
+  }
   const stroke = isTraced ? [...trace.stroke].sort(([a], [b]) => a - b) : [];
   const isReplaced = ({ author, start_ms }) => author === user && start_ms >= stroke[0]?.[0] && start_ms <= stroke.at(-1)[0];
   const points = lane.between(view.start - GAP_MS, view.end + GAP_MS).filter((item) => !lengthOf(item) && !isReplaced(item));

@@ -22,7 +22,7 @@ export class Selection extends EventTarget {
       if (!store.lanes.includes(this.lane)) this.lane = usual();
       const [old, fresh] = [this.item, this.lane.inside(this.span).find(({ id }) => id === this.item?.id) ?? this.lane.exactly(this.span, this.channel)];
       // A round must not change the suggestion between a look at it and the key that accepts it.
-      if (fresh?.isSuggestion && fresh.id === old?.id && this.lane.labels.has(old.value)) Object.assign(fresh, { value: old.value, confidence: old.confidence });
+      if (fresh?.isSuggestion && fresh.id === old?.id && (this.lane.labels.has(old.value) || (this.lane.tier.kind === "rating" && old.value !== null))) Object.assign(fresh, { value: old.value, confidence: old.confidence });
       this.#set({ item: fresh ?? null });
     });
   }

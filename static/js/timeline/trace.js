@@ -4,6 +4,7 @@
  * A trace is saved as ratings at points: ten a second, and one a second while the value stands still. A new stroke
  * replaces its author's own points in the stretch that it covers, and nothing else.
  */
+import { inWords, onScale, snapped, stepOf } from "../scale.js";
 import { lengthOf } from "./lane.js";
 import { clamp } from "./view.js";
 
@@ -13,9 +14,6 @@ export const GAP_MS = 1000;
 /** Steering is saved in pieces of this many points, so that a crash loses seconds. */
 const SAVED_EVERY = 50;
 const KEY_STEPS = 20;
-
-/** A value on a tier's scale, to a two-hundredth of it. @param {import("../choices.js").Tier} tier */
-export const onScale = ({ low, high }, share) => clamp(Number((low + ((high - low) * Math.round(share * 200)) / 200).toPrecision(12)), low, high);
 
 export class Trace extends EventTarget {
   /** The lane that is being traced. @type {import("./lane.js").Lane | null} */
@@ -56,12 +54,12 @@ export class Trace extends EventTarget {
 
   /** @param {1 | -1} direction */
   nudge(direction) {
-    this.jump(this.share + direction / KEY_STEPS);
+    this.jump(this.share + stepOf(this.lane.tier, direction, 1 / KEY_STEPS));
   }
 
   jump(share) {
     this.steer(share);
-    this.say(String(onScale(this.lane.tier, this.share)));
+    this.say(inWords(this.lane.tier, onScale(this.lane.tier, this.share)));
   }
 
   /** The playhead has come to `ms`. */
@@ -115,7 +113,8 @@ export class Trace extends EventTarget {
     const [before, after] = [this.#own(ms - GAP_MS, ms).at(-1), this.#own(ms, ms + GAP_MS)[0]];
     const gap = after?.start_ms - before?.start_ms;
     if (!(gap > 0 && gap <= GAP_MS)) return [];
-    return [{ start_ms: ms, end_ms: ms, value: Number((before.value + ((after.value - before.value) * (ms - before.start_ms)) / gap).toPrecision(12)) }];
+    const between = before.value + ((after.value - before.value) * (ms - before.start_ms)) / gap;
+    return [{ start_ms: ms, end_ms: ms, value: snapped(this.lane.tier, Number(between.toPrecision(12))) }];
   }
 
   #changed() {
