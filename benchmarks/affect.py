@@ -218,7 +218,7 @@ def level_table(corpus: Corpus) -> None:
 
     def row(name: str, level: Floats | None) -> list[str]:
         copies = [] if level is None else [level] * round(LEVEL_SHARE * corpus.vectors.shape[1])
-        own = replace(corpus, vectors=np.column_stack([corpus.vectors, *copies]))
+        own = replace(corpus, vectors=np.column_stack([corpus.vectors, *copies]), seeds=1)
         cases = list(product(own.folds(), corpus.proxies.values()))
         cells = [
             np.mean([scores(t, forecast(p, some(t, test, n, 0)).ratings, test)[0] for (test, p), t in cases])

@@ -6,14 +6,17 @@ from modAL.models import ActiveLearner
 from ml.affect.forecast import Forecast
 from ml.arrays import Ints
 from ml.errors import EarmarkError
-from ml.learning.strategies import COLD_WIDTH, WIDTH, Choice, Strategy, covering, outliers, random
+from ml.learning.strategies import Choice, Strategy, covering, outliers, random
+
+#: A batch is picked among this many. Those that the committee most disagrees on are too much alike to be taken alone.
+WIDTH = 300
 
 
 def default(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) -> Choice:
     """A spread-out batch from among those that the committee most disagrees on, or from all until there is one."""
     forecast: Forecast = learner.estimator
     order = disagreement(learner, rows, len(rows), batch)[0]
-    width = max(batch, COLD_WIDTH) if forecast.ratings is None else batch * WIDTH
+    width = max(batch, min(WIDTH, len(rows) // 2))
     worth = np.ones(len(rows), np.float32)
     chosen = covering(forecast.segments["place"], forecast.known, rows, order, worth, n_instances, batch, width)
     return chosen, -forecast.disagreement[rows[chosen]]

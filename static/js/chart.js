@@ -124,7 +124,7 @@ function extent(values, isShare) {
   const known = values.filter((value) => value != null);
   if (!known.length) return [0, 1];
   const [least, most] = [Math.min, Math.max].map((pick) => known.reduce((a, b) => pick(a, b)));
-  if (!isShare) return [Math.min(0, least), most * 1.05 || 1];
+  if (!isShare) return [Math.min(0, least), Math.max(0, most) * 1.05 || 1];
   return [Math.max(0, Math.ceil(least * 10 - 1.1) / 10), Math.min(1, Math.floor(most * 10 + 1.1) / 10) + 0.01];
 }
 

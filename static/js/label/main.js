@@ -193,4 +193,5 @@ export class Page {
 
 new Page();
 bindModes();
-if (setup.offersRating) byId("new-ratings")?.showModal();
+// Until the page has loaded its buttons are hidden, and could not take the focus.
+if (setup.offersRating) addEventListener("load", () => byId("new-ratings")?.showModal());

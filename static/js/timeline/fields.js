@@ -68,6 +68,7 @@ export class ValueField {
   }
 
   get #typed() {
-    return this.#slider ? snapped(this.target.lane.tier, this.field.valueAsNumber) : this.field.value.trim();
+    const typed = this.field.value.trim();
+    return this.#slider && typed ? snapped(this.target.lane.tier, Number(typed)) : typed;
   }
 }
