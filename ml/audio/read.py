@@ -36,6 +36,7 @@ class Reader:
         self._file = soundfile.SoundFile(flac)
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
+        self.length: int = self._file.frames  # in samples
 
     def __enter__(self) -> Self:
         return self

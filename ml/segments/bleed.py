@@ -22,8 +22,9 @@ VERSION = "bleed1"
 ECHO = 8
 LONGEST_PAUSE = 8
 SOFT_EDGE = 2
-BLOCK = 5000
-MOST_EXAMPLES = 500  # moments of each speaker
+BLOCK = 50 * MOMENT
+NOISE_SAMPLE = 5000
+MOST_EXAMPLES = 300  # moments of each speaker
 
 DECAY = 0.5  # of a room's echo, in power, from one frame to the next
 #: A band holds a channel's own sound when it is this far above the bleed and noise that are expected there.
@@ -35,18 +36,18 @@ ONSET_DB, SUSTAIN_DB = 1.0, 0.4
 def own_voice(flac: Path, heard: Sequence[Sequence[Span]]) -> list[tuple[Span, int]]:
     """The parts of `heard` in which each channel's own speaker has voice, with the channel, sorted by start.
 
-    `heard[c]` is what a detector found on channel c + 1 alone. Memory holds 1.2 kB for each second of each channel.
+    `heard[c]` is what a detector found on channel c + 1 alone. The file is read twice, so that no spectra are kept.
     """
     if not any(heard):
         return []
     with Reader(flac) as reader:
-        levels, rate = reader.summary(spectra), reader.rate
+        rate = reader.rate
         length = STEPS * frame_length(rate)
-        voiced = np.zeros(levels.shape[:2], bool)
+        voiced = np.zeros((-(-reader.length // length), reader.channels), bool)
         for channel, spans in enumerate(heard):
             for span in spans:
                 voiced[_frames(span, rate), channel] = True
-        own = _own(reader, levels, voiced)
+        own = _own(reader, voiced)
 
     kept = []
     echoing = ndimage.maximum_filter1d(own, 2 * ECHO + 1, axis=0)
@@ -75,28 +76,45 @@ def _gaps(own: Mask) -> Iterator[tuple[int, int]]:
             yield start + SOFT_EDGE * (start > 0), end - SOFT_EDGE * (end < len(own))
 
 
-def _own(reader: Reader, levels: Floats, voiced: Mask) -> Mask:
+def _levels(reader: Reader, first: int, count: int) -> Floats:
+    """(count, channels, bands) in dB, from frame `first` on."""
+    length = STEPS * frame_length(reader.rate)
+    return spectra(reader.samples(first * length, count * length), reader.rate)
+
+
+def _survey(reader: Reader, frames: int) -> tuple[Floats, Floats]:
+    """The (moments, channels) loudness in dB, and the (channels, bands) power of the noise."""
+    loudness, sample = [], []
+    for first in range(0, frames, BLOCK):
+        levels = _levels(reader, first, min(BLOCK, frames - first))
+        loudness.append(moments(levels))
+        sample.append(levels[:: 1 + frames // NOISE_SAMPLE].copy())
+    return np.vstack(loudness), powers(np.percentile(np.vstack(sample), 10, axis=0))
+
+
+def _own(reader: Reader, voiced: Mask) -> Mask:
     """(frames, channels): where a channel holds more than the others and its noise explain."""
-    if len(levels) < MOMENT:
+    if len(voiced) < MOMENT:
         return voiced
-    loudness = moments(levels)
+    loudness, noise = _survey(reader, len(voiced))
     heard = voiced[: len(loudness) * MOMENT].reshape(len(loudness), MOMENT, -1).max(axis=1)
     owners = talkers(loudness, heard, partial(_nearer, reader, loudness))
-    noise = powers(np.percentile(levels[:: 1 + len(levels) // BLOCK].astype(np.float32), 10, axis=0))
     live = np.unique(owners[owners >= 0])
-    leaks = np.zeros((levels.shape[1], *noise.shape), np.float32)
+    leaks = np.zeros((reader.channels, *noise.shape), np.float32)
     for channel in live:
-        leaks[channel] = _leak(levels, noise, channel, np.flatnonzero(owners == channel))
-    excess = np.zeros(voiced.shape, np.float32)
-    for first in range(0, len(levels), BLOCK):
-        run_up = min(first, ECHO)
-        block = levels[first - run_up : first + BLOCK]
-        expected = np.einsum("tab,acb->tcb", _with_echo(powers(block)), leaks) + 2 * noise
-        past = (block - decibels(expected) - MARGIN_DB).clip(0, 10).mean(axis=2)
-        excess[first : first + BLOCK, live] = past[run_up:, live]
-    excess = ndimage.uniform_filter1d(excess, 3, axis=0) * voiced
+        leaks[channel] = _leak(reader, noise, channel, np.flatnonzero(owners == channel))
+    onset, sustained = np.zeros((2, *voiced.shape), bool)
+    for first in range(0, len(voiced), BLOCK):
+        if not (here := voiced[first : first + BLOCK, live]).any():
+            continue
+        levels = _levels(reader, first - ECHO, ECHO + len(here) + 1)
+        expected = np.einsum("tab,acb->tcb", _with_echo(powers(levels)), leaks) + 2 * noise
+        past = (levels - decibels(expected) - MARGIN_DB).clip(0, 10).mean(axis=2)
+        excess = ndimage.uniform_filter1d(past, 3, axis=0)[ECHO:-1, live] * here
+        onset[first : first + BLOCK, live] = excess > ONSET_DB
+        sustained[first : first + BLOCK, live] = excess > SUSTAIN_DB
     along_time = np.array([[0, 1, 0]] * 3, bool)
-    own: Mask = ndimage.binary_propagation(excess > ONSET_DB, along_time, excess > SUSTAIN_DB)
+    own: Mask = ndimage.binary_propagation(onset, along_time, sustained)
     return own
 
 
@@ -108,11 +126,11 @@ def _with_echo(power: Floats) -> Floats:
     return echoed
 
 
-def _leak(levels: Floats, noise: Floats, speaker: int, theirs: Ints) -> Floats:
+def _leak(reader: Reader, noise: Floats, speaker: int, theirs: Ints) -> Floats:
     """(channels, bands): the share of the power on the speaker's channel, with its echo, that reaches each other."""
     theirs = theirs[:: 1 + len(theirs) // MOST_EXAMPLES]
-    power = powers(levels[(theirs * MOMENT + np.arange(-ECHO, MOMENT)[:, None]).clip(0)])
-    source = _with_echo(power[:, :, speaker])[ECHO:].reshape(-1, 1, levels.shape[2])
+    power = powers(np.stack([_levels(reader, at * MOMENT - ECHO, ECHO + MOMENT) for at in theirs.tolist()], axis=1))
+    source = _with_echo(power[:, :, speaker])[ECHO:].reshape(-1, 1, noise.shape[1])
     ratios = (power[ECHO:].reshape(-1, *noise.shape) - noise).clip(0) / source
     # Only its loudest sounds show a faint leak above the noise.
     loudest = np.argsort(source, axis=0)[-max(MOMENT, len(source) // 3) :]

@@ -23,12 +23,12 @@ FEWEST_MOMENTS = 2
 
 
 def spectra(block: Floats, rate: int) -> Floats:
-    """(samples, channels) → (frames, channels, bands) float16, in dB. The last frame is padded with zeros."""
+    """(samples, channels) → (frames, channels, bands) in dB. The last frame is padded with zeros."""
     window, bands = _analysis(rate)
     channels = np.pad(block.T, ((0, 0), (0, -len(block) % len(window)))).astype(np.float32, copy=False)
     bins = fft.rfft(channels.reshape(len(channels), -1, len(window)) * window)[..., : len(bands)]
     power = (np.square(bins.real) + np.square(bins.imag)) @ bands
-    return decibels(power).astype(np.float16).transpose(1, 0, 2)
+    return decibels(power).transpose(1, 0, 2)
 
 
 def decibels(power: Floats) -> Floats:
@@ -37,7 +37,7 @@ def decibels(power: Floats) -> Floats:
 
 
 def powers(levels: Floats) -> Floats:
-    power: Floats = np.exp(levels.astype(np.float32) * np.float32(np.log(10) / 10))
+    power: Floats = np.exp(levels * np.float32(np.log(10) / 10))
     return power
 
 
