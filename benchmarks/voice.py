@@ -100,21 +100,23 @@ def sets(part: Part) -> dict[str, list[Recording]]:
         "mixes of acted speech and digits": material.other_speech(part),
         "mixes by telephone": material.by_telephone(read),
         "vocal events": material.events(part),
-        "non-vocal clips": material.noises(part),
+        "non-vocal clips": (noises := material.noises(part)),
+        "non-vocal clips over faint noise": [material.over_faint_noise(each) for each in noises],
+        "synthetic noises": material.synthetic_noises(part),
     }
 
 
 if __name__ == "__main__":
     every = sets("develop" if "--develop" in sys.argv else "test")
     results = {name: [detect(recordings) for detect in DETECTORS.values()] for name, recordings in every.items()}
-    *speech, events, noises = every
+    speech, clips = list(every)[:4], list(every)[4:]
 
     def row(title: str, measure: Callable[..., str], name: str, *kind: str) -> list[str]:
         return [title, *(measure(every[name], each, *kind) for each in results[name])]
 
     table(["Half total error rate (missed, false)", *DETECTORS], [row(name, errors, name) for name in speech])
     table(["AUC", *DETECTORS], [row(name, auc, name) for name in speech])
-    for name in (events, noises):
+    for name in clips:
         kinds = sorted({each.kind for each in every[name]})
         rows = [row(f"all {len(every[name])}", hits, name), *(row(kind, hits, name, kind) for kind in kinds)]
         table([f"{name.capitalize()} that yield a segment", *DETECTORS], rows)

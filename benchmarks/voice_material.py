@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import soxr
@@ -15,10 +14,10 @@ from ml.audio.load import load
 from ml.audio.mel import RATE
 from ml.mixing.dynamics import gain
 from ml.mixing.recipe import Recipe
-from ml.mixing.surroundings import Surroundings
+from ml.mixing.surroundings import Surroundings, through
 from ml.time import Span
 from scripts.train_voice.corpus import Corpus, Part, closed, steps_in
-from scripts.train_voice.noises import rustle
+from scripts.train_voice.noises import motor, music, rustle, typing
 from scripts.train_voice.synthesis import room
 from scripts.train_voice.tracks import STEP, mixes, phrases
 
@@ -79,19 +78,28 @@ def by_telephone(recordings: Sequence[Recording]) -> list[Recording]:
 
 def events(part: Part) -> list[Recording]:
     files = sorted((DATA / "vocal-events").rglob("*.opus"))
-    return [over_faint_noise(file) for file in files if _in(part, file.stem[:4])]
+    clips = [(load(file), file.parent.name) for file in files if _in(part, file.stem[:4])]
+    return [over_faint_noise(Recording(clip, np.ones(-(-len(clip) // STEP), bool), kind)) for clip, kind in clips]
 
 
 def noises(part: Part) -> list[Recording]:
     return [marked(load(file), [], file.parent.name) for file in Corpus(DATA, part).noises()]
 
 
-def over_faint_noise(file: Path) -> Recording:
+def synthetic_noises(part: Part) -> list[Recording]:
+    """The data has no real music or typing. These are new draws of what the network was trained against."""
+    rng = np.random.default_rng(zlib.crc32(part.encode()))
+    made = [
+        (through(make(rng), room(rng))[: 5 * RATE], make.__name__) for make in (music, motor, typing) for _ in range(40)
+    ]
+    return [over_faint_noise(marked(samples, [], kind)) for samples, kind in made]
+
+
+def over_faint_noise(clip: Recording) -> Recording:
     """30 dB above white noise that goes on for 2 s on either side."""
-    event = load(file)
-    samples = np.pad(0.02 * event / event.std(), AROUND)
+    samples = np.pad(0.02 * clip.samples / clip.samples.std(), AROUND)
     samples += np.random.default_rng(0).normal(0, 0.02 * gain(-FAINT_DB), len(samples))
-    return marked(samples, [Span(AROUND * 1000 // RATE, (AROUND + len(event)) * 1000 // RATE)], file.parent.name)
+    return Recording(samples, np.pad(clip.truth, AROUND // STEP), clip.kind)
 
 
 def _in(part: Part, speaker: str) -> bool:

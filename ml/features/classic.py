@@ -34,10 +34,10 @@ def descriptors(samples: Floats) -> Floats:
     """
     power = mel.power_spectra(mel.frames(samples), FFT_SIZE)
     bands = power @ mel.mel_filters(BANDS, FFT_SIZE) + TINY
-    heard = np.cbrt(bands * _equal_loudness())
+    heard = np.cbrt(bands * equal_loudness())
     static = np.column_stack(
         [
-            _cepstra(linear_prediction(fft.irfft(heard), PLP_ORDER)),
+            cepstra(linear_prediction(fft.irfft(heard), PLP_ORDER)),
             fft.dct(10 * np.log10(bands), norm="ortho")[:, 1 : MFCC_COUNT + 1],
             np.log(power.sum(axis=1) + TINY),
         ]
@@ -92,14 +92,14 @@ def _quantiles(values: Floats, shares: list[float]) -> Floats:
 
 
 @cache
-def _equal_loudness() -> Floats:
+def equal_loudness() -> Floats:
     """(BANDS,) Hermansky's weighting for the ear's sensitivity."""
     squared = np.square(mel.mel_filters(BANDS, FFT_SIZE).argmax(axis=0) * mel.RATE / FFT_SIZE)
     weights: Floats = np.square(squared / (squared + 1.6e5)) * (squared + 1.44e6) / (squared + 9.61e6)
     return weights
 
 
-def _cepstra(a: Floats) -> Floats:
+def cepstra(a: Floats) -> Floats:
     """The cepstrum c₁… of the all-pole filters with coefficients `a`."""
     c = -a.copy()
     for n in range(1, a.shape[1]):

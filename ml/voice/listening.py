@@ -20,6 +20,9 @@ CHUNK = 3000
 MARGIN = 184  # as far as the noise floor and the network reach together
 #: Below the dither of 16-bit audio. The planes know no level, so they cannot tell.
 DIGITAL_SILENCE_DB = -110
+#: Far below the loudest sound nearby lie rustle, idle breath and the next room. There a stretch needs higher odds.
+FAINT_DB, DOUBT_PER_DB = 18, 0.2
+SYLLABLE = 15
 
 #: (2, steps, BANDS) planes → (steps, …), such as the log odds of voice.
 Judge = Callable[[Floats], Floats]
@@ -41,7 +44,9 @@ class Rule:
         """From the (steps,) log odds and levels in dB of a whole recording."""
         smooth = ndimage.uniform_filter1d(odds, self.smoothing)
         found = runs((smooth > self.sustain) & (levels > DIGITAL_SILENCE_DB))
-        sure = [(start, end) for start, end in joined(2 * found) if smooth[start // 2 : end // 2].max() > self.onset]
+        under_db = 10 * np.log10(loudest_nearby(levels)) - ndimage.maximum_filter1d(levels, SYLLABLE)
+        onsets = (smooth > self.onset + DOUBT_PER_DB * (under_db - FAINT_DB).clip(0)).repeat(2)
+        sure = [(start, end) for start, end in joined(2 * found) if onsets[start:end].any()]
         padded = (np.array(sure, int).reshape(-1, 2) + np.multiply(self.padding, (-1, 1))).clip(0, 2 * len(odds))
         stretches = joined(padded[padded[:, 0] < padded[:, 1]], pause=0)
         return [span for span in as_spans(stretches, levels.repeat(2), rate, duration_ms) if span.length]

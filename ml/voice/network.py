@@ -1,47 +1,40 @@
 """The default detector: a small convolutional network on log-mel planes, which a project's corrections can tune."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import onnxruntime
 
 from ml.arrays import Floats
 from ml.errors import EarmarkError
-from ml.voice import graph
-from ml.voice.listening import Judging, Rule, shipped
+from ml.voice.listening import WEIGHTS, Judging, Rule
 
-RULE = Rule(onset=0.5, sustain=-0.5, smoothing=3, padding=(2, 3))
+RULE = Rule(onset=1.7, sustain=0, smoothing=3, padding=(3, 6))
 #: What a tuning holds: a weight for each of the network's features, a bias, and frames to add to the padding.
-FEATURES = 2 * graph.WIDTH
+FEATURES = 192
 TUNING_SIZE = FEATURES + 3
 
 
 class Layers:
-    """The network itself. Safe to use from several threads."""
+    """The network itself, as scripts/train_voice/graph.py assembles it. Safe to use from several threads."""
 
-    def __init__(self, weights: Mapping[str, Floats]) -> None:
-        import onnxruntime  # the web process asks only for a detector's version
-
+    def __init__(self, graph: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would remember a plan for every length
-        self._session = onnxruntime.InferenceSession(graph.build(weights), options, providers=["CPUExecutionProvider"])
-        self._head = weights["weight_head"][:, :, 0, 0].astype(np.float32)
-        self._bias = weights["bias_head"][:, None].astype(np.float32)
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
         """(2, steps, BANDS) → (steps,) log odds of voice, and the (steps / 2, FEATURES) that lead to them."""
-        local, wide = (each[0, :, :, 0] for each in self._session.run(None, {"planes": planes[None]}))
-        kinds = (self._head @ wide + self._bias).reshape(2, graph.KINDS, -1)
-        most = kinds.max(axis=1)
-        odds = most + np.log(np.exp(kinds - most[:, None]).sum(axis=1))
-        return odds.T.ravel(), np.vstack([local, wide]).T
+        odds, features = self._session.run(None, {"planes": planes[None]})
+        return odds, features
 
 
 @cache
 def layers() -> Layers:
-    return Layers(shipped("network"))
+    return Layers(WEIGHTS / "network.onnx")
 
 
 class Network:

@@ -1,35 +1,38 @@
 """Tuning the network to a project, from what people said is voice and is not.
 
-The network stays as it is. A linear correction to its log odds is fitted to the labelled steps, and to anchors: steps
-of the training material that ship with it, and that it must go on judging as before. They are what keeps labels that
-all say "not voice" from teaching it that nothing is.
+The network stays as it is, and gets a linear correction to its log odds. The correction pays for every change that it
+would make on the training material's voice, which keeps labels that all say "not voice" from teaching it that nothing
+is. Edges that people moved change only the padding.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
-from scipy import optimize, special
+from scipy import ndimage, optimize, special
 
-from ml.arrays import Floats, Ints
+from ml.arrays import Floats, Ints, Mask
 from ml.time import Span, from_samples
 from ml.voice.listening import Judging, shipped
-from ml.voice.network import FEATURES, RULE, TUNING_SIZE, Network, layers
-from ml.voice.spectra import step_length
+from ml.voice.network import RULE, TUNING_SIZE, Network, layers
+from ml.voice.spectra import STEP_MS, step_length
 
 #: Audio to give on either side of what was labelled, where the recording has it. The network hears levels this far.
 CONTEXT_MS = 15_000
 MOST_EXAMPLES = 400
 FEWEST_EXAMPLES = FOLDS = 3
-#: Steps taken from one example for each of voice and not voice.
-MOST_STEPS = 60
-#: The anchors together weigh as much as this many examples.
-ANCHOR_WEIGHT = 30
-RIDGE = 0.05
+#: Steps of each kind that are taken from one example.
+MOST_STEPS = 30
+LOUD_DB = 15
+#: The price of moving the log odds of the training material by 1, against the loss of one example.
+STIFFNESS = 2.5
+RIDGE = 0.01
 #: A tuning must take away this share of the errors on examples that it was not fitted to.
 LEAST_GAIN = 0.05
 FEWEST_EDGES = 8
-FARTHEST_EDGE_MS = 300
+FARTHEST_EDGE_MS = 400
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class _Heard:
     """An example without its samples."""
 
     odds: Floats
-    #: (steps, FEATURES)
+    #: (steps / 2, FEATURES), in 16 bits to save memory.
     features: Floats
     levels: Floats
     rate: int
@@ -55,9 +58,28 @@ class _Heard:
     #: (steps,): 1 for voice, 0 for none, and -1 where nobody said.
     said: Ints
 
+    @cached_property
+    def lesson(self) -> tuple[Floats, Floats, Floats]:
+        """The features, log odds and target probabilities of the steps to fit."""
+        voice, found = self.said == 1, _inside(self.spans(Network()), len(self.odds), self.rate)
+        beside = ndimage.maximum_filter1d(voice, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
+        # Voice as people mark it takes in pauses. So what was found should stay as it is, and of what was missed
+        # only the loud part is sure.
+        missed = voice & ~ndimage.maximum_filter1d(found, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
+        missed &= self.levels > self.levels[voice].max(initial=-np.inf) - LOUD_DB
+        kinds = [np.flatnonzero(each) for each in ((self.said == 0) & ~beside, voice & found, missed)]
+        # Of what is not voice, the steps that sound most like it are the ones that make a segment.
+        kinds[0] = kinds[0][np.argsort(-self.odds[kinds[0]], kind="stable")[:MOST_STEPS]]
+        steps = np.concatenate([each[:: len(each) // MOST_STEPS + 1] for each in kinds[1:]] + kinds[:1])
+        return (
+            self.features[steps // 2],
+            self.odds[steps],
+            np.where(found & voice, special.expit(self.odds), voice)[steps],
+        )
+
     def spans(self, network: Network) -> list[Span]:
         duration_ms = from_samples(len(self.odds) * step_length(self.rate), self.rate)
-        return network.rule.spans(network.tuned(self.odds, self.features[::2]), self.levels, self.rate, duration_ms)
+        return network.rule.spans(network.tuned(self.odds, self.features), self.levels, self.rate, duration_ms)
 
     def error(self, network: Network) -> float:
         """The share of the labelled steps that it gets wrong."""
@@ -70,7 +92,7 @@ def tune(examples: Iterable[Example]) -> Floats | None:
 
     Only the first `MOST_EXAMPLES` are read, one at a time.
     """
-    every = (_hear(example) for _, example in zip(range(MOST_EXAMPLES), examples, strict=False) if len(example.samples))
+    every = (_hear(example) for example in islice(examples, MOST_EXAMPLES) if len(example.samples))
     heard = [each for each in every if (each.said >= 0).any()]
     if len(heard) < FEWEST_EXAMPLES:
         return None
@@ -91,10 +113,12 @@ def _hear(example: Example) -> _Heard:
     verdicts, levels = listener.verdicts()
     voice, not_voice = (_inside(spans, len(levels), example.rate) for spans in (example.voice, example.not_voice))
     said = np.select([voice, not_voice], [1, 0], -1)
-    return _Heard(verdicts[:, 0].astype(np.float32), verdicts[:, 1:], levels, example.rate, example.voice, said)
+    return _Heard(
+        verdicts[:, 0].astype(np.float32), verdicts[::2, 1:].copy(), levels, example.rate, example.voice, said
+    )
 
 
-def _inside(spans: Iterable[Span], steps: int, rate: int) -> Ints:
+def _inside(spans: Iterable[Span], steps: int, rate: int) -> Mask:
     """(steps,) whether the middle of each lies in one of the spans."""
     middles, inside = (np.arange(steps) + 0.5) * step_length(rate) * 1000 / rate, np.zeros(steps, bool)
     for span in spans:
@@ -111,26 +135,21 @@ def _fit(heard: Sequence[_Heard]) -> Floats:
 
 def _correction(heard: Sequence[_Heard]) -> Floats:
     """(FEATURES + 1,) by logistic regression, with the network's own log odds as an offset."""
-    anchors = shipped("anchors")
-    count = len(anchors["odds"])
-    parts = [(anchors["features"], anchors["odds"], special.expit(anchors["odds"]), ANCHOR_WEIGHT / count)]
-    for each in heard:
-        for said in (0, 1):
-            if len(steps := np.flatnonzero(each.said == said)):
-                steps = steps[:: -(-len(steps) // MOST_STEPS)]
-                parts.append((each.features[steps], each.odds[steps], np.full(len(steps), said), 1 / MOST_STEPS))
-    features, odds, targets = (np.concatenate([part[n] for part in parts], dtype=np.float64) for n in range(3))
-    weights = np.concatenate([np.full(len(part[1]), part[3]) for part in parts])
-    mean, deviation = features[:count].mean(axis=0), features[:count].std(axis=0) + 0.05
-    rows = np.column_stack([(features - mean) / deviation, np.ones(len(features))])
+    features, odds, targets = (
+        np.concatenate(part, dtype=float) for part in zip(*(each.lesson for each in heard), strict=True)
+    )
+    moments = shipped("anchors")["moments"].astype(float)
+    # In these coordinates, the squared length of the weights is the mean squared change on the training material.
+    whitening = np.linalg.inv(np.linalg.cholesky(moments + RIDGE * np.eye(len(moments)))).T
+    rows = np.column_stack([features, np.ones(len(features))]) @ whitening
 
     def cost(w: Floats) -> tuple[float, Floats]:
         corrected = odds + rows @ w
-        loss = weights @ (np.logaddexp(0, corrected) - targets * corrected) + RIDGE * w @ w
-        return float(loss), (weights * (special.expit(corrected) - targets)) @ rows + 2 * RIDGE * w
+        loss = np.sum(np.logaddexp(0, corrected) - targets * corrected) / MOST_STEPS + STIFFNESS * w @ w
+        return float(loss), (special.expit(corrected) - targets) @ rows / MOST_STEPS + 2 * STIFFNESS * w
 
-    w = optimize.minimize(cost, np.zeros(FEATURES + 1), jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
-    return np.append(w[:-1] / deviation, w[-1] - w[:-1] @ (mean / deviation))
+    weights: Floats = whitening @ optimize.minimize(cost, np.zeros(len(moments)), jac=True, method="L-BFGS-B").x
+    return weights
 
 
 def _padding(heard: Sequence[_Heard], network: Network) -> list[float]:

@@ -12,10 +12,11 @@ from scripts.train_voice.anchors import anchors
 from scripts.train_voice.batches import Batches
 from scripts.train_voice.corpus import Corpus
 from scripts.train_voice.fitting import fit
+from scripts.train_voice.graph import build
 from scripts.train_voice.tracks import Studio
 from scripts.train_voice.trees import grow
 
-UPDATES = 16_000
+UPDATES = 20_000
 
 
 def main() -> None:
@@ -30,11 +31,13 @@ def main() -> None:
         parser.error(f"{options.data} lacks {', '.join(missing)}. Name the folder of public data with --data.")
     options.output.mkdir(parents=True, exist_ok=True)
 
-    rng = np.random.default_rng(options.seed)
-    batches = Batches(Studio(Corpus(options.data, "train" if options.develop else "final"), rng).tracks(), rng)
-    with tqdm(total=options.updates, unit="update", disable=None) as bar:
-        network = fit(batches, options.updates, options.seed, lambda loss: (bar.set_postfix(loss=loss), bar.update()))
-    made = {"network": network, "anchors": anchors(Layers(network), batches, rng), "forest": grow(batches)}
+    def rng(stage: int) -> np.random.Generator:
+        return np.random.default_rng([options.seed, stage])
+
+    tracks = Studio(Corpus(options.data, "train" if options.develop else "final"), rng(0)).tracks()
+    updates = tqdm(range(options.updates), unit="update", disable=None)
+    (graph := options.output / "network.onnx").write_bytes(build(fit(Batches(tracks, rng(1)), updates, options.seed)))
+    made = {"anchors": anchors(Layers(graph), Batches(tracks, rng(2))), "forest": grow(Batches(tracks, rng(3)))}
     for name, arrays in made.items():
         np.savez_compressed(options.output / f"{name}.npz", allow_pickle=False, **arrays)
 

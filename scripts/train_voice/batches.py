@@ -17,9 +17,10 @@ UNKNOWN, NOTHING, SPEECH, EVENT, CLICK = range(-1, 4)
 CENTRES_HZ = mel_edges(BANDS)[1:-1].astype(np.float32)
 #: Smooth curves over the bands, to add up into an equaliser.
 RIPPLES = np.cos(np.outer(np.arange(1, 7), np.linspace(0, np.pi, BANDS))) / np.arange(1, 7)[:, None] ** 0.7
-#: In dB below the loudest sound nearby. A breath or a click between the two may be taken either way, and a fainter one
+#: In dB below the loudest sound nearby. A sound between the two may be taken either way, and a fainter one
 #: is not worth a person's time.
-FAINT_DB = {EVENT: (20, 30), CLICK: (10, 18)}
+FAINT_DB = {SPEECH: (38, 46), EVENT: (20, 30), CLICK: (10, 18)}
+EVENT_SHARES = {"event": 0.32, "splice": 0.26, "click": 0.25, "breath": 0.07, "outburst": 0.1}
 
 
 class Example:
@@ -34,12 +35,14 @@ class Example:
         """(2, steps, BANDS) planes, and what each step holds."""
         rng = self._rng
         [self._scene, self._meeting, self._talk, self._events, self._noises][
-            rng.choice(5, p=[0.1, 0.06, 0.3, 0.24, 0.3])
+            rng.choice(5, p=[0.12, 0.05, 0.33, 0.23, 0.27])
         ]()
+        if rng.random() < 0.1:
+            self._murmur()
         if rng.random() < 0.2:
             self._cut()
         if rng.random() < 0.8:
-            self._background("ambience", rng.uniform(-65, -25))
+            self._background("ambience", rng.uniform(-75, -25))
         if rng.random() < 0.25:
             self._add(np.gradient(CENTRES_HZ) / 8000 * self._grain() * _power(rng.uniform(-60, -25)), 0)
         powers = self._recorded()
@@ -90,6 +93,10 @@ class Example:
         if rng.random() < 0.4:
             self._background("ambience", rng.uniform(-45, -10), self._rng.random() < 0.4)
 
+    def _murmur(self) -> None:
+        """From the next room, or another person's microphone."""
+        self._words(int(self._rng.integers(self._steps)), self._beyond_db - self._rng.uniform(44, 62))
+
     def _words(self, at: int, db: float) -> int:
         """From one dip in an utterance to another: a syllable, or several seconds."""
         rng, whole = self._rng, self._pick("speech")
@@ -101,18 +108,21 @@ class Example:
             return 0
         truth = piece.truth[start:end].copy()
         truth[: heard[0]] = truth[heard[-1] + 1 :] = 0
+        kind = self._unless_faint(SPEECH, db + level[start:end].max())
         # What is left of the room's echo after the cut.
         echo = piece.powers[end - 1] * (rng.uniform(0.1, 0.7) ** np.arange(1, 13, dtype=np.float32))[:, None]
-        self._lay(Track(np.vstack([piece.powers[start:end], echo]), np.pad(truth, (0, len(echo)))), at, db, SPEECH)
+        self._lay(Track(np.vstack([piece.powers[start:end], echo]), np.pad(truth, (0, len(echo)))), at, db, kind)
         return int(end - start)
 
     def _event(self, at: int, db: float) -> int:
-        name = ["event", "click", "breath", "outburst"][self._rng.choice(4, p=[0.54, 0.26, 0.08, 0.12])]
-        event, kind = self._pick(name), CLICK if name == "click" else EVENT
-        doubtful, faint = FAINT_DB[kind]
-        under = self._beyond_db - db
-        self._lay(event, at, db, kind if under < doubtful else UNKNOWN if under < faint or name == "event" else NOTHING)
+        name = self._rng.choice(list(EVENT_SHARES), p=list(EVENT_SHARES.values()))
+        event, kind = self._pick(name), self._unless_faint(CLICK if name == "click" else EVENT, db)
+        self._lay(event, at, db, UNKNOWN if kind == NOTHING and name not in ("click", "breath") else kind)
         return len(event.truth)
+
+    def _unless_faint(self, kind: int, db: float) -> int:
+        doubtful, faint = FAINT_DB[kind]
+        return kind if self._beyond_db - db < doubtful else UNKNOWN if self._beyond_db - db < faint else NOTHING
 
     def _noise(self, db: float) -> None:
         self._background("recorded" if self._rng.random() < 0.5 else "synthetic", db, self._rng.random() < 0.2)

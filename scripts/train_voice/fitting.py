@@ -1,6 +1,6 @@
-"""The network of ml/voice/graph.py in PyTorch, and its training."""
+"""The network of graph.py in PyTorch, and its training."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
 import numpy as np
 import torch
@@ -9,8 +9,8 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ml.arrays import Floats
-from ml.voice.graph import CONTEXT, FRONT, KINDS, WIDTH, Layer
 from scripts.train_voice.batches import CLICK, NOTHING, SPEECH, Batches
+from scripts.train_voice.graph import CONTEXT, FRONT, KINDS, WIDTH, Layer
 
 #: Examples and steps in a batch. One batch in six is of short clips, which show little of their surroundings.
 LONG, SHORT = (16, 320), ((48, 24), (48, 48), (32, 96))
@@ -64,16 +64,17 @@ def loss(odds: Tensor, truth: Tensor) -> Tensor:
     return steps + 0.2 * kinds + 0.05 * (false + missed).mean()
 
 
-def fit(batches: Batches, updates: int, seed: int, report: Callable[[float], object]) -> dict[str, Floats]:
+def fit(batches: Batches, updates: Collection[int], seed: int) -> dict[str, Floats]:
+    """`updates` counts from 0."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     model = Model().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, updates, pct_start=0.1, final_div_factor=10
+        optimiser, LEARNING_RATE, len(updates), pct_start=0.1, final_div_factor=10
     )
-    for update in range(updates):
+    for update in updates:
         planes, truth = map(torch.from_numpy, batches.draw(*(LONG if update % 6 else SHORT[update // 6 % len(SHORT)])))
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             odds = model(planes.contiguous(memory_format=torch.channels_last))
@@ -83,7 +84,6 @@ def fit(batches: Batches, updates: int, seed: int, report: Callable[[float], obj
         nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimiser.step()
         schedule.step()
-        report(error.item())
     # The running means of the normalisation follow the last few batches, so they are taken again over many.
     steady = (torch.from_numpy(batches.draw(*LONG)[0]) for _ in range(60))
     torch.optim.swa_utils.update_bn(steady, model)

@@ -10,6 +10,7 @@ from ml.audio.mel import RATE
 from scripts.train_voice.synthesis import (
     HZ,
     above,
+    at_speed,
     below,
     between,
     burst,
@@ -89,7 +90,12 @@ def music(rng: Generator) -> Floats:
                     (at + n * rng.uniform(0, 0.02), play(hz, seconds * rng.uniform(0.6, 1)) * decibels(rng, -5, 0))
                 )
             at += seconds * (1 if rng.random() < 0.9 else 2)
-        parts.append(placed(notes))
+        part = unit(placed(notes))
+        if rng.random() < 0.3:  # a section, whose players are never quite in tune
+            part = placed([(0, part), *((0.02 * rng.random(), at_speed(part, rng.normal(1, 0.004))) for _ in range(2))])
+        if rng.random() < 0.2:  # an overdriven amplifier
+            part = filtered(np.tanh(part * between(rng, 1, 15)), colour(rng, 5, 16) * below(4000))
+        parts.append(part)
     return placed((0, unit(part) * decibels(rng, -9, 0)) for part in parts)[:LENGTH]
 
 
@@ -138,9 +144,9 @@ def _impact(rng: Generator, low: float, high: float, decay_s: float) -> Callable
 
 
 def typing(rng: Generator) -> Floats:
-    keys = [_impact(rng, between(rng, 150, 1500), 8000, between(rng, 0.003, 0.015)) for _ in range(3)]
+    keys = [_impact(rng, between(rng, 150, 1500), 8000, between(rng, 0.002, 0.02)) for _ in range(3)]
     desk, thump = _impact(rng, 80, 500, between(rng, 0.008, 0.03)), decibels(rng, -25, 0)
-    sounds, at, period, release = [], 0.0, between(rng, 0.1, 0.35), decibels(rng, -14, 0)
+    sounds, at, period, release = [], 0.0, between(rng, 0.08, 0.35), decibels(rng, -18, 0)
     while at < SECONDS:
         key, level = keys[rng.choice(3, p=[0.6, 0.25, 0.15])], decibels(rng, -10, 0)
         sounds += [
@@ -203,5 +209,5 @@ def chirps(rng: Generator) -> Floats:
 
 
 NOISES: Sequence[Callable[[Generator], Floats]] = (
-    music, music, music, motor, motor, signals, typing, typing, knocks, knocks, rustle, weather, chirps,
+    music, music, music, music, motor, motor, signals, typing, typing, typing, knocks, knocks, rustle, weather, chirps,
 )  # fmt: skip

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from scipy import fft
 
@@ -33,6 +34,11 @@ def hiss(rng: Generator, length: int) -> Floats:
 def unit(samples: Floats) -> Floats:
     scaled: Floats = (samples / (np.sqrt(np.mean(np.square(samples))) + 1e-12)).astype(np.float32)
     return scaled
+
+
+def at_speed(samples: Floats, speed: float) -> Floats:
+    faster: Floats = soxr.resample(samples, RATE * speed, RATE, "LQ")
+    return faster
 
 
 def curve(length: int, values: Iterable[float], at: Iterable[float] | None = None) -> Floats:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
 from numpy.random import Generator
 from scipy import ndimage
 
@@ -21,7 +20,8 @@ from ml.voice.spectra import band_powers, levels, step_length
 from ml.voice.stretches import runs
 from scripts.train_voice.corpus import Corpus, closed, sounding, steps_in
 from scripts.train_voice.noises import NOISES, rustle, weather
-from scripts.train_voice.synthesis import above, between, decibels, filtered, placed, room, unit
+from scripts.train_voice.splices import SPLICES, Splicer
+from scripts.train_voice.synthesis import above, at_speed, between, decibels, filtered, placed, room, unit
 from scripts.train_voice.voices import EVENTS, Mouth, vowels, whispered
 
 STEP = step_length(RATE)
@@ -45,11 +45,6 @@ def track(samples: Floats, truth: Floats | Mask | None = None) -> Track:
     if truth is not None:
         known[: len(truth)] = truth[: len(known)]
     return Track(powers / max(loudest_nearby(levels(powers)).max(), 1e-3), known)
-
-
-def at_speed(samples: Floats, speed: float) -> Floats:
-    faster: Floats = soxr.resample(samples, RATE * speed, RATE, "LQ")
-    return faster
 
 
 def mixes(
@@ -80,17 +75,19 @@ class Studio:
         self._speech = [load(file) for file in corpus.speech()]
         self._noises = [(file.parent.name, load(file)) for file in corpus.noises()]
         self._mouth = Mouth(rng, np.vstack([vowels(speech, rng) for speech in self._speech]))
+        self._splicer = Splicer(rng, self._speech)
         self._rooms = [room(rng) for _ in range(300)]
 
     def tracks(self) -> Tracks:
         return {
-            "speech": [self.speech(self._speech[n % len(self._speech)]) for n in self._count(1100)],
+            "speech": [self.speech(self._speech[n % len(self._speech)]) for n in self._count(1500)],
             "event": [self._voiced(EVENTS[n % len(EVENTS)](self._mouth)) for n in self._count(3000)],
-            "click": [self.click() for _ in self._count(900)],
+            "splice": [self._voiced(SPLICES[n % len(SPLICES)](self._splicer)) for n in self._count(2000)],
+            "click": [self.click() for _ in self._count(1500)],
             "breath": list(self.breaths()),
             "outburst": list(self.outbursts()),
-            "recorded": [self.recorded(*self._noises[n % len(self._noises)]) for n in self._count(1500)],
-            "synthetic": [track(self._heard(NOISES[n % len(NOISES)](self._rng))) for n in self._count(2000)],
+            "recorded": [self.recorded(*self._noises[n % len(self._noises)]) for n in self._count(2400)],
+            "synthetic": [track(self._heard(NOISES[n % len(NOISES)](self._rng))) for n in self._count(3200)],
             "ambience": [track(weather(self._rng)) for _ in self._count(200)],
             "scene": list(self.scenes()),
             **self.meetings(),
@@ -160,7 +157,10 @@ class Studio:
                     ndimage.binary_dilation(spoken, iterations=6),
                     ndimage.binary_erosion(spoken, iterations=4),
                 )
-                made["meeting"].append(track(varied, np.maximum(within, near / 2)))
+                # A turn also holds its pauses, and words that this microphone hardly caught.
+                level = levels(band_powers(varied))[: len(spoken)]
+                audible = ndimage.binary_dilation(closed(level > level.max() - 35), iterations=3)
+                made["meeting"].append(track(varied, np.maximum(within & audible, near / 2)))
                 made["lull"] += [
                     track(varied[start * STEP : end * STEP]) for start, end in runs(~near) if end - start > 100
                 ]
