@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run link test lint bench
+.PHONY: run link test lint bench voice
 
 # make run                 the demo
 # make run AUDIO=folder    your recordings
@@ -20,7 +20,11 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 
 bench: .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
-	for name in accuracy intervals remaining audits paper classic voice ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in accuracy intervals remaining audits paper classic voice voice_tuning voice_classifiers ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+# Retrains ml/voice/weights. See docs/voice.md.
+voice: scripts/.training/installed
+	scripts/.training/bin/python -m scripts.train_voice
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11 or later. Try: make PYTHON=python3.12")'
@@ -41,4 +45,9 @@ benchmarks/.peers/installed: benchmarks/peers/requirements.txt
 benchmarks/.label-studio/installed: benchmarks/peers/label-studio.txt
 	$(PYTHON) -m venv benchmarks/.label-studio
 	benchmarks/.label-studio/bin/pip install --quiet --requirement $<
+	@touch $@
+
+scripts/.training/installed: requirements.txt scripts/train_voice/requirements.txt
+	$(PYTHON) -m venv scripts/.training
+	scripts/.training/bin/pip install --quiet $(addprefix --requirement ,$^)
 	@touch $@

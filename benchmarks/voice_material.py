@@ -87,7 +87,7 @@ def noises(part: Part) -> list[Recording]:
 
 
 def synthetic_noises(part: Part) -> list[Recording]:
-    """The data has no real music or typing. These are new draws of what the network was trained against."""
+    """The data has no real music or typing. These are new draws of what training synthesises."""
     rng = np.random.default_rng(zlib.crc32(part.encode()))
     made = [
         (through(make(rng), room(rng))[: 5 * RATE], make.__name__) for make in (music, motor, typing) for _ in range(40)

@@ -39,7 +39,7 @@ def project(speech: Sequence[Floats], sounds: Sequence[Floats], rng: Generator) 
 
     def recording() -> Recording:
         before, after = (speech[n] for n in rng.integers(len(speech), size=2))
-        sound = at_speed(sounds[rng.integers(len(sounds))], rng.uniform(0.9, 1.1))
+        sound = at_speed(sounds[int(rng.integers(len(sounds)))], rng.uniform(0.9, 1.1))
         pieces = [
             np.pad(unit(each) * decibels(rng, -36, -26), (RATE // 2, RATE // 2 + -len(each) % STEP))
             for each in (before, sound, after)

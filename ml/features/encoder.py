@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.features.extractor import at_fixed_level
+from ml.runtime import open_graph
 
 #: Change it with any change to the graph or to what it is fed.
 VERSION = "encoder1"
@@ -16,11 +16,7 @@ PIECE = 10 * mel.RATE
 
 class Encoder:
     def __init__(self, graph: Path | bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        # Segments are short, so cores do more when each takes a segment than when they share one.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would remember a plan for every length
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_graph(graph)
         self.version: str = f"{VERSION}-{self._session.get_modelmeta().custom_metadata_map['weights']}"
         self.size = len(self(np.zeros(1, np.float32)))
 

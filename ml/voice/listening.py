@@ -88,8 +88,8 @@ class Judging:
         start, end = self._past, min(self._past + CHUNK, len(powers))
         level, seen = levels(powers), slice(max(0, start - MARGIN), end + MARGIN)
         verdicts = self._judge(planes(powers[seen], loudest_nearby(level)[seen]))
-        self._verdicts.append(verdicts[start - seen.start : end - seen.start])
-        self._levels.append(level[start:end])
+        self._verdicts.append(verdicts[start - seen.start : end - seen.start].copy())
+        self._levels.append(level[start:end].copy())
         self._past = min(end, MARGIN + NEARBY + SMOOTHING)
         self._powers = [powers[end - self._past :]]
 

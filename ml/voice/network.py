@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from ml.arrays import Floats
 from ml.errors import EarmarkError
+from ml.runtime import open_graph
 from ml.voice.listening import WEIGHTS, Judging, Rule
 
 RULE = Rule(onset=1.7, sustain=0, smoothing=3, padding=(3, 6))
@@ -21,10 +21,7 @@ class Layers:
     """The network itself, as scripts/train_voice/graph.py assembles it. Safe to use from several threads."""
 
     def __init__(self, graph: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would remember a plan for every length
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_graph(graph)
 
     def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
         """(2, steps, BANDS) → (steps,) log odds of voice, and the (steps / 2, FEATURES) that lead to them."""

@@ -23,7 +23,7 @@ def _block(inputs: int, layer: Layer) -> nn.Sequential:
     return nn.Sequential(convolution, nn.BatchNorm2d(layer.width), nn.ReLU(inplace=True))
 
 
-class Model(nn.Module):
+class Model(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.front = nn.ModuleList(map(_block, [2, *(layer.width for layer in FRONT)], FRONT))
@@ -44,10 +44,10 @@ class Model(nn.Module):
         """With each normalisation folded into its convolution."""
         self.eval()
         fused = [fuse_conv_bn_eval(*list(block.children())[:2]) for block in (*self.front, *self.context)]
-        named = {**dict(enumerate(fused)), "head": self.head}
+        named = [*enumerate(fused), ("head", self.head)]
         return {
             f"{part}_{name}": values.detach().contiguous().numpy().astype(np.float16)
-            for name, layer in named.items()
+            for name, layer in named
             for part, values in layer.named_parameters()
         }
 
@@ -69,7 +69,8 @@ def fit(batches: Batches, updates: Collection[int], seed: int) -> dict[str, Floa
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    model = Model().to(memory_format=torch.channels_last)
+    model = Model()
+    model.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, LEARNING_RATE, len(updates), pct_start=0.1, final_div_factor=10

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from ml.arrays import Floats
 from ml.voice.network import FEATURES
@@ -44,7 +44,8 @@ def build(weights: Mapping[str, Floats]) -> bytes:
 
     The features are the vectors before and after `CONTEXT`. Weights are stored in 16 bits, and used in 32.
     """
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
 
     def node(operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
         name = name or f"{operator}_{len(nodes)}"
@@ -53,7 +54,7 @@ def build(weights: Mapping[str, Floats]) -> bytes:
 
     def constant(values: Any, dtype: type) -> str:
         constants.append(numpy_helper.from_array(np.array(values, dtype), f"constant_{len(constants)}"))
-        return str(constants[-1].name)
+        return constants[-1].name
 
     def convolved(hidden: str, weight: Floats, bias: Floats, **shape: Any) -> str:
         parts = [node("Cast", constant(part, np.float16), to=TensorProto.FLOAT) for part in (weight, bias)]
@@ -75,7 +76,11 @@ def build(weights: Mapping[str, Floats]) -> bytes:
     both = node("Reshape", node("Concat", local, wide, axis=1), constant([FEATURES, -1], np.int64))
     node("Transpose", both, name="features")
 
-    shapes = {"planes": [1, 2, "steps", BANDS], "odds": ["steps"], "features": ["pairs", FEATURES]}
+    shapes: dict[str, list[Any]] = {
+        "planes": [1, 2, "steps", BANDS],
+        "odds": ["steps"],
+        "features": ["pairs", FEATURES],
+    }
     given, *made = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in shapes.items())
     graph = helper.make_graph(nodes, "voice", [given], made, constants)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

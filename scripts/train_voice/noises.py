@@ -80,7 +80,7 @@ def music(rng: Generator) -> Floats:
             parts.append(_drums(rng, beat))
             continue
         play, notes, at, degree = _instrument(rng), [], 0.0, int(rng.integers(7))
-        octave = {"tune": rng.integers(0, 3), "chords": rng.integers(0, 2), "bass": -1}[role]
+        octave = {"tune": int(rng.integers(3)), "chords": int(rng.integers(2)), "bass": -1}[role]
         while at < SECONDS:
             seconds = beat * rng.choice([1, 2, 4] if role == "chords" else [0.25, 0.5, 0.5, 1, 1, 2])
             degree = int(np.clip(degree + rng.integers(-3, 4), -2, 11))
@@ -120,7 +120,8 @@ def motor(rng: Generator) -> Floats:
     whine = sine(turns(between(rng, 300, 5000) * speed)) * decibels(rng, -35, 3)
     rush = filtered(hiss(rng, LENGTH), colour(rng, 6, 14) * below(between(rng, 200, 8000), 1)) * decibels(rng, -25, 12)
     throb = 1 + rng.random() ** 2 * sine(turns(between(rng, 0.7, 25) * speed))
-    return (firing + whine + rush) * throb * running
+    sound: Floats = (firing + whine + rush) * throb * running
+    return sound
 
 
 def signals(rng: Generator) -> Floats:
@@ -131,7 +132,8 @@ def signals(rng: Generator) -> Floats:
         tones, gate = [turns(min(hz, 1400) * (1 + rng.uniform(0.08, 0.35) * sweep))], _switched(rng)
     else:
         tones = [hz * ratio * t.astype(np.float64) for ratio in [1, rng.uniform(1.05, 1.8)][: rng.integers(1, 3)]]
-        gate = (t / between(rng, 0.1, 2) % 1 < rng.uniform(0.1, 0.7)) & (t / between(rng, 1, 6) % 1 < 0.7)
+        beeping = t / between(rng, 0.1, 2) % 1 < rng.uniform(0.1, 0.7)
+        gate = (beeping & (t / between(rng, 1, 6) % 1 < 0.7)).astype(np.float32)
     slope, orders = rng.uniform(0.3, 5), range(1, min(9, 1 + int(6500 / hz)), rng.integers(1, 3))
     return unit(np.sum([sine(order * tone) / order**slope for tone in tones for order in orders], axis=0) * gate)
 
@@ -187,13 +189,15 @@ def weather(rng: Generator) -> Floats:
     """Wind, traffic, water or a quiet room."""
     gusts = rng.choice([0, rng.uniform(0.1, 1)])
     spectra = [
-        colour(rng, 5, rng.integers(5, 20)) * below(between(rng, 60, 8000), rng.uniform(0.4, 1.2)) for _ in range(2)
+        colour(rng, 5, int(rng.integers(5, 20))) * below(between(rng, 60, 8000), rng.uniform(0.4, 1.2))
+        for _ in range(2)
     ]
     layers = [
         filtered(hiss(rng, LENGTH), each) * np.exp(gusts * wander(rng, LENGTH, between(rng, 0.3, 2)))
         for each in spectra
     ]
-    return (layers[0] + layers[1]) * _switched(rng)
+    sound: Floats = (layers[0] + layers[1]) * _switched(rng)
+    return sound
 
 
 def chirps(rng: Generator) -> Floats:

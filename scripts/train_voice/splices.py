@@ -36,7 +36,7 @@ class Splicer:
     def vowel(self, seconds: float, speed: float) -> Floats:
         """Around a loud moment of any utterance, at an even level."""
         rng, length = self.rng, round(seconds * speed * RATE)
-        speech = self.speech[rng.integers(len(self.speech))]
+        speech = self.speech[int(rng.integers(len(self.speech)))]
         pieces = [speech[start : start + length] for start in rng.integers(len(speech) - length, size=15)]
         piece = at_speed(max(pieces, key=lambda each: np.abs(each).mean()), speed)
         loudness = curve(len(piece), [part.std() for part in np.array_split(piece, 2 + len(piece) // 500)])

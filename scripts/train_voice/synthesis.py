@@ -78,7 +78,8 @@ def pulses(rng: Generator, hz: Floats, shimmer: float = 0) -> Floats:
     heights, train = np.exp(shimmer * rng.standard_normal(len(at))), np.zeros(len(hz), np.float32)
     train[at] = heights * late
     train[at + 1] += heights * (1 - late)
-    return train - train.mean()
+    train -= train.mean()
+    return train
 
 
 def filtered(samples: Floats, spectrum: Floats) -> Floats:

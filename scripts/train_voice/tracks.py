@@ -105,7 +105,7 @@ class Studio:
         return track(self._heard(samples), truth)
 
     def click(self) -> Track:
-        samples = np.pad(self._mouth.click(), (2 * STEP + self._rng.integers(STEP), 4 * STEP))
+        samples = np.pad(self._mouth.click(), (2 * STEP + int(self._rng.integers(STEP)), 4 * STEP))
         level = levels(band_powers(samples))
         return track(self._heard(samples, 0.85), closed(ndimage.binary_dilation(level > level.max() - 22)))
 
@@ -167,7 +167,7 @@ class Studio:
         return made
 
     def _voiced(self, samples: Floats) -> Track:
-        samples = np.pad(samples, (STEP + self._rng.integers(STEP), 2 * STEP))
+        samples = np.pad(samples, (STEP + int(self._rng.integers(STEP)), 2 * STEP))
         return track(self._heard(samples), sounding(np.pad(samples, (0, RATE // 2)), 30, 22))
 
     def _heard(self, samples: Floats, indoors: float = 0.6) -> Floats:

@@ -75,7 +75,8 @@ class Mouth:
         spectrum: Floats = 1 / np.abs((z - poles) * (z - poles.conj())).prod(axis=0)
         # Only the peaks are kept: where the poles happen to lie would otherwise set the slope.
         slope = np.polynomial.Polynomial.fit(HZ, np.log(spectrum), 2)(HZ)
-        return spectrum / np.exp(slope) * below(between(rng, 1500, 5000), 1) * colour(rng, 3)
+        peaks: Floats = spectrum / np.exp(slope)
+        return peaks * below(between(rng, 1500, 5000), 1) * colour(rng, 3)
 
     def airway(self) -> Floats:
         """With the glottis open."""
@@ -86,16 +87,16 @@ class Mouth:
         rng, length = self.rng, len(envelope)
         noise = hiss(rng, length) * np.exp(flutter * wander(rng, length, 60))
         moved = curve(length, [0, rng.uniform(0, 0.7)])
-        return (filtered(noise, airway) * (1 - moved) + filtered(noise, self.airway()) * moved) * envelope
+        sound: Floats = (filtered(noise, airway) * (1 - moved) + filtered(noise, self.airway()) * moved) * envelope
+        return sound
 
     def tone(self, envelope: Floats, hz: Floats, tract: Floats, roughness: float) -> Floats:
         rng, length = self.rng, len(envelope)
         source = pulses(rng, hz * np.exp(roughness * wander(rng, length, 150)), 0.03 + 4 * roughness)
         slope, moved = below(between(rng, 200, 1200), 1), curve(length, [0, rng.random() ** 2])
-        return (
-            sum(filtered(source, each * slope) * share for each, share in [(tract, 1 - moved), (self.tract(), moved)])
-            * envelope
-        )
+        first, last = (filtered(source, each * slope) for each in (tract, self.tract()))
+        sound: Floats = (first * (1 - moved) + last * moved) * envelope
+        return sound
 
     def nose(self) -> Floats:
         """With the lips closed."""
