@@ -101,10 +101,13 @@ function drawItem(context, lane, item, from, to, height, width) {
   if (item.confidence) fill(context, style, 0.8, left, top + tall - 3, clamp(from + (to - from) * item.confidence, left, right) - left, 3);
   if (lane.tier.kind === "rating" && item.value !== null) fill(context, style, item.isSuggestion ? 0.5 : 1, left, top + tall * (1 - shareOf(lane.tier, item.value)) - 1, right - left, 2);
 
-  const [x, y] = [Math.max(0, left) + 6, top + tall / 2 + 0.5];
+  // A rating is written clear of the lines, in the half that its own is not in.
+  const down = lane.tier.kind === "rating" && tall > 2 * ROW ? (shareOf(lane.tier, item.value) > 0.5 ? 0.84 : 0.16) : 0.5;
+  const [x, y] = [Math.max(0, left) + 6, top + tall * down + 0.5];
   let room = Math.min(width, right) - x - 2;
   if (tall < 12 || room < 14) return;
   const [name, sure] = [lane.nameOf(item) + (item.channel && !(lane.apart && item.row === item.channel - 1) ? ` · ch ${item.channel}` : ""), item.confidence ? sureness(item.confidence) : ""];
+  if (lane.tier.kind === "rating" && context.measureText(name).width > room) return; // part of a number misleads
   context.fillStyle = colour(item.isSuggestion ? "muted" : "text");
   if (sure && room > 52) context.fillText(sure, x + (room -= 30) + 2, y, 27);
   write(context, name, x, y, room);
