@@ -64,7 +64,7 @@ def suggested_as(label: Label, page: slice, *, doubtful_first: bool = False) -> 
     order = np.argsort(pieces["confidence"] * (1 if doubtful_first else -1), kind="stable")
     cards = [
         Card(recording, Span(start, end), _suggestion(label.pk, confidence), is_piece=is_piece, channel=channel or None)
-        for _, recording, start, end, channel, _, confidence, is_piece in pieces[order[page]].tolist()
+        for _, recording, start, end, channel, _, confidence, is_piece, _ in pieces[order[page]].tolist()
     ]
     return Cards(len(pieces), completed(tier, cards))
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from ml.affect.methods import METHODS
 from tests.installation import ROOT
 
 
@@ -11,8 +12,10 @@ def loaded_by(code):
 
 
 def test_ml_imports_no_django():
+    absent = [method.path.partition(":")[0] for method in METHODS.values() if not method.is_installed]
     loaded = loaded_by(
-        "import ml, pkgutil\nfor module in pkgutil.walk_packages(ml.__path__, 'ml.'): __import__(module.name)"
+        "import ml, pkgutil\nfor module in pkgutil.walk_packages(ml.__path__, 'ml.'):\n"
+        f"    module.name in {absent} or __import__(module.name)"
     )
     assert "modAL" in loaded
     assert not loaded & {"django", "annotation", "webapp"}
