@@ -54,7 +54,7 @@ def test_the_checks_give_estimates_recalls_and_a_matrix_that_plays(api, project,
     assert recalls[voice_at(checked)]["value"] > 0.6
     wrong = [cell for cell in speaker["confusion"] if {cell["label"], cell["suggested"]} == {"low", "high"}]
     assert [(cell["suggested"], cell["checks"]) for cell in wrong] == [(voice_at(checked), 1)]
-    assert f",{checked.start},{checked.end} " in api.get("/projects/study/progress/").text
+    assert f",{checked.start},{checked.end},0 " in api.get("/projects/study/progress/").text
 
     accuracy = [row for row in table(api, project, "labels") if row["series"] == "Accuracy"][-1]
     assert (accuracy["Labels"], float(accuracy["low"])) == ("24", round(now["estimated_accuracy"]["low"], 5))

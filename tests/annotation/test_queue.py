@@ -34,7 +34,7 @@ def test_a_round_in_mid_batch_gives_nobody_a_segment_twice(project, talk, take, 
     say(talk, mine[4], "speaker", "low")
     theirs = spans(take(24, user=colleague, holder=uuid4()))
     assert sorted(mine + theirs) == [turn(n) for n in range(24)]
-    assert sorted(spans(take(24, in_hand=[(talk.pk, mine[5])]))) == sorted(mine[6:])
+    assert sorted(spans(take(24, in_hand=[(talk.pk, mine[5], None)]))) == sorted(mine[6:])
 
 
 def test_identical_segments_are_each_asked_once(project, take, tmp_path):

@@ -16,6 +16,7 @@ from annotation.services.simulations.from_tiers import task_of
 from ml.time import Span
 from tests.annotation.helpers import HEADER, add, load, say, turn
 from tests.installation import rows_of
+from tests.sounds import PLAIN
 
 API, PAGE = "/api/projects/study/", "/projects/study/simulate/"
 URL = f"{API}simulations/"
@@ -81,7 +82,7 @@ def test_its_examples_are_those_that_a_round_trains_on(project, talk, pitch):
 
 def test_other_features_are_those_of_a_project_that_has_them(encoder, owner, project, pitch, tmp_path):
     task = task_of(pitch, ["encoder"], quiet)
-    add(other := projects.create(name="other", member=owner), tmp_path / "talk.wav")
+    add(other := projects.create(name="other", member=owner, **PLAIN | {"features": "encoder"}), tmp_path / "talk.wav")
     for n in range(21):
         say(other.recordings.get(), turn(n), "event", "ab"[n % 2])
     assert (

@@ -166,7 +166,8 @@ def test_the_forests_arrays_vote_as_scikit_learn_does():
 
 
 @pytest.mark.parametrize(
-    ("detector", "file", "digest"), [(Network, "network.onnx", "network1 9d42ebd12fb6"), (Forest, "forest.npz", "forest1 1761eb98185a")]
+    ("detector", "file", "digest"),
+    [(Network, "network.onnx", "network1 9d42ebd12fb6"), (Forest, "forest.npz", "forest1 1761eb98185a")],
 )
 def test_new_weights_get_a_new_version(detector, file, digest):
     """Projects rebuild their segments from the version's name."""

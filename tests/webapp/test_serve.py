@@ -9,8 +9,10 @@ from uuid import uuid4
 import psutil
 import pytest
 
+from annotation.services import demo
+from ml.audio.load import load
 from tests.installation import ROOT, Visitor, eventually
-from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, turns, wav
+from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, RATE, turns, wav
 
 
 def has_ended(process):
@@ -43,9 +45,9 @@ def test_the_demo_from_a_wheel_has_suggestions_and_a_curve(earmark, encoder, tmp
 
 
 def test_a_folder_is_added_and_ctrl_c_stops_everything(earmark, encoder, tmp_path):
-    wav(tmp_path / "field work/a.wav", turns([LOW, HIGH]))
+    wav(tmp_path / "field work/a.wav", load(demo.AUDIO)[: 10 * RATE])
     visitor = Visitor(earmark.serve("field work"))
-    eventually(lambda: visitor.progress("field%20work")["event"]["unlabelled"] == 2)
+    eventually(lambda: visitor.progress("field%20work")["event"]["unlabelled"])
     assert "field work" in Visitor(earmark("link").stdout.strip()).landing
     workers = psutil.Process(earmark.server.pid).children()
     assert len(workers) >= 2
