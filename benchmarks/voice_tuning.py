@@ -5,7 +5,6 @@ sounds are in the recordings that are corrected. `--develop` is as for `benchmar
 """
 
 import sys
-import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -93,36 +92,33 @@ def main(part: Part) -> None:
     later = [project(speech[half:], sounds[::2], rng), project(speech[half:], sounds[1::2], rng)]
     events = material.events(part)
 
-    def row(rejected: int, confirmed: int) -> list[object]:
-        tunings, began = [], time.process_time()
-        for _ in range(DRAWS if rejected else 1):
-            drawn = [(false, rejected), (true, confirmed)]
-            tunings.append(tune(pool[n] for pool, count in drawn for n in rng.permutation(len(pool))[:count]))
-        seconds = (time.process_time() - began) / len(tunings)
-        measured = [list(scores(Network(tuning), later, events)) for tuning in tunings]
-        same, other, *shares = np.mean(measured, axis=0)
-        return [
-            min(rejected, len(false)),
-            confirmed,
-            f"{same:.0f}",
-            f"{other:.0f}",
-            *(f"{share:.1%}" for share in shares),
-            f"{seconds:.1f}",
-        ]
+    mistaken = [Example(each.samples, RATE, not_voice=each.voice) for each in true]
 
-    header = [
-        "False segments, same sounds",
-        "False segments, other sounds",
-        "Speech missed",
-        "Laughs, coughs and the like found",
-        "Mouth clicks found",
-        "CPU s",
-    ]
+    def row(title: str, *drawn: tuple[list[Example], int]) -> list[str]:
+        def examples() -> list[Example]:
+            return [pool[n] for pool, count in drawn for n in rng.permutation(len(pool))[:count]]
+
+        tunings = [tune(examples()) for _ in range(DRAWS if drawn else 1)]
+        same, other, *shares = np.mean([list(scores(Network(tuning), later, events)) for tuning in tunings], axis=0)
+        return [title, f"{same:.0f}", f"{other:.0f}", *(f"{share:.1%}" for share in shares)]
+
     table(
-        ["Marked not voice", "Confirmed", *header],
-        (row(*counts) for counts in [(0, 0), (5, 0), (20, 0), (60, 0), (60, 60)]),
+        [
+            "Labels",
+            "False segments, same sounds",
+            "Other sounds",
+            "Speech missed",
+            "Events found",
+            "Mouth clicks found",
+        ],
+        [
+            row("none"),
+            row("5 not voice", (false, 5)),
+            row(f"all {len(false)} not voice", (false, len(false))),
+            row("those, and 60 confirmed", (false, len(false)), (true, 60)),
+            row("100 phrases wrongly marked not voice", (mistaken, 100)),
+        ],
     )
-
     widened = [
         Example(each.samples, RATE, [Span(a - WIDER_MS, b + WIDER_MS) for a, b in each.voice]) for each in true[:20]
     ]

@@ -12,9 +12,10 @@ from ml.runtime import open_graph
 from ml.voice.listening import WEIGHTS, Judging, Rule
 
 RULE = Rule(onset=1.7, sustain=0, smoothing=3, padding=(3, 6))
-#: What a tuning holds: a weight for each of the network's features, a bias, and frames to add to the padding.
 FEATURES = 192
-TUNING_SIZE = FEATURES + 3
+#: A tuning holds a weight for each feature, a bias, the most that they may raise the log odds by, and the frames to add
+#: to the padding before and after.
+TUNING_SIZE = FEATURES + 4
 
 
 class Layers:
@@ -50,5 +51,6 @@ class Network:
 
     def tuned(self, odds: Floats, features: Floats) -> Floats:
         """(steps,) log odds as `Layers` gives them, with the tuning's correction."""
-        corrected: Floats = odds + (features @ self._tuning[:FEATURES] + self._tuning[FEATURES]).repeat(2)[: len(odds)]
+        weights, (bias, most_rise) = self._tuning[:FEATURES], self._tuning[FEATURES:-2]
+        corrected: Floats = odds + np.minimum(features @ weights + bias, most_rise).repeat(2)[: len(odds)]
         return corrected

@@ -26,8 +26,12 @@ FEWEST_EXAMPLES = FOLDS = 3
 #: Steps of each kind that are taken from one example.
 MOST_STEPS = 30
 LOUD_DB = 15
+#: In log odds. A label asks for no greater fall than this, so one that rejects clear speech soon stops pulling.
+MOST_FALL, MOST_RISE = 10, 8
 #: The price of moving the log odds of the training material by 1, against the loss of one example.
 STIFFNESS = 2.5
+#: Beyond this many corrections, the price rises with their number.
+ENOUGH_EXAMPLES = 15
 RIDGE = 0.01
 #: A tuning must take away this share of the errors on examples that it was not fitted to.
 LEAST_GAIN = 0.05
@@ -62,20 +66,16 @@ class _Heard:
     def lesson(self) -> tuple[Floats, Floats, Floats]:
         """The features, log odds and target probabilities of the steps to fit."""
         voice, found = self.said == 1, _inside(self.spans(Network()), len(self.odds), self.rate)
-        beside = ndimage.maximum_filter1d(voice, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
+        # Of what is not voice, the steps that sound most like it are the ones that make a segment.
+        rejected = np.flatnonzero((self.said == 0) & ~_near(voice))
+        rejected = rejected[np.argsort(-self.odds[rejected], kind="stable")[:MOST_STEPS]]
         # Voice as people mark it takes in pauses. So what was found should stay as it is, and of what was missed
         # only the loud part is sure.
-        missed = voice & ~ndimage.maximum_filter1d(found, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
-        missed &= self.levels > self.levels[voice].max(initial=-np.inf) - LOUD_DB
-        kinds = [np.flatnonzero(each) for each in ((self.said == 0) & ~beside, voice & found, missed)]
-        # Of what is not voice, the steps that sound most like it are the ones that make a segment.
-        kinds[0] = kinds[0][np.argsort(-self.odds[kinds[0]], kind="stable")[:MOST_STEPS]]
-        steps = np.concatenate([each[:: len(each) // MOST_STEPS + 1] for each in kinds[1:]] + kinds[:1])
-        return (
-            self.features[steps // 2],
-            self.odds[steps],
-            np.where(found & voice, special.expit(self.odds), voice)[steps],
-        )
+        loud = self.levels > self.levels[voice].max(initial=-np.inf) - LOUD_DB
+        kept, missed = voice & found, voice & loud & ~_near(found)
+        steps = np.concatenate([rejected, _some(kept), _some(missed)])
+        targets = special.expit(self.odds + np.select([kept, missed], [0.0, np.inf], -MOST_FALL))
+        return self.features[steps // 2], self.odds[steps], targets[steps]
 
     def spans(self, network: Network) -> list[Span]:
         duration_ms = from_samples(len(self.odds) * step_length(self.rate), self.rate)
@@ -126,6 +126,15 @@ def _inside(spans: Iterable[Span], steps: int, rate: int) -> Mask:
     return inside
 
 
+def _near(steps: Mask) -> Mask:
+    near: Mask = ndimage.maximum_filter1d(steps, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
+    return near
+
+
+def _some(steps: Mask) -> Ints:
+    return np.flatnonzero(steps)[:: steps.sum() // MOST_STEPS + 1]
+
+
 def _fit(heard: Sequence[_Heard]) -> Floats:
     tuning = np.zeros(TUNING_SIZE, np.float32)
     tuning[:-2] = _correction(heard)
@@ -134,7 +143,7 @@ def _fit(heard: Sequence[_Heard]) -> Floats:
 
 
 def _correction(heard: Sequence[_Heard]) -> Floats:
-    """(FEATURES + 1,) by logistic regression, with the network's own log odds as an offset."""
+    """Weights, bias and most rise, by logistic regression with the network's own log odds as an offset."""
     features, odds, targets = (
         np.concatenate(part, dtype=float) for part in zip(*(each.lesson for each in heard), strict=True)
     )
@@ -142,14 +151,16 @@ def _correction(heard: Sequence[_Heard]) -> Floats:
     # In these coordinates, the squared length of the weights is the mean squared change on the training material.
     whitening = np.linalg.inv(np.linalg.cholesky(moments + RIDGE * np.eye(len(moments)))).T
     rows = np.column_stack([features, np.ones(len(features))]) @ whitening
+    stiffness = STIFFNESS * max(1, np.abs(targets - special.expit(odds)).sum() / MOST_STEPS / ENOUGH_EXAMPLES)
 
     def cost(w: Floats) -> tuple[float, Floats]:
         corrected = odds + rows @ w
-        loss = np.sum(np.logaddexp(0, corrected) - targets * corrected) / MOST_STEPS + STIFFNESS * w @ w
-        return float(loss), (special.expit(corrected) - targets) @ rows / MOST_STEPS + 2 * STIFFNESS * w
+        loss = np.sum(np.logaddexp(0, corrected) - targets * corrected) / MOST_STEPS + stiffness * w @ w
+        return float(loss), (special.expit(corrected) - targets) @ rows / MOST_STEPS + 2 * stiffness * w
 
-    weights: Floats = whitening @ optimize.minimize(cost, np.zeros(len(moments)), jac=True, method="L-BFGS-B").x
-    return weights
+    weights = whitening @ optimize.minimize(cost, np.zeros(len(moments)), jac=True, method="L-BFGS-B").x
+    # Unless somebody marked voice that was missed, nothing should come to sound more like voice.
+    return np.append(weights, MOST_RISE * (targets == 1).any())
 
 
 def _padding(heard: Sequence[_Heard], network: Network) -> list[float]:

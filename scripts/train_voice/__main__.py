@@ -16,7 +16,7 @@ from scripts.train_voice.graph import build
 from scripts.train_voice.tracks import Studio
 from scripts.train_voice.trees import grow
 
-UPDATES = 20_000
+UPDATES = 12_000
 
 
 def main() -> None:

@@ -213,8 +213,18 @@ def test_not_voice_labels_silence_that_sound_and_spare_speech_and_coughs():
     assert all(found(Network(tuning), with_sounds(noise(5), {2: each})) for each in labelled("cough"))
 
 
-def test_a_few_sentences_marked_not_voice_do_not_silence_speech():
-    network = Network(tune(rejected(with_sounds(noise(8), {2: each})) for each in labelled("speech")[3:9]))
+def test_voice_that_people_drew_is_found_from_then_on():
+    def whistle(seed):
+        return with_sounds(noise(4, seed=seed), {1.5: tone(0.6, 1500 + 10 * seed, level=0.1)})
+
+    assert not found(Network(), whistle(20))
+    tuning = tune(Example(whistle(seed), RATE, voice=[Span(1500, 2100)]) for seed in range(18))
+    np.testing.assert_allclose(found(Network(tuning), whistle(20)), [[1500, 2100]], atol=200)
+    assert not found(Network(tuning), noise(5))
+
+
+def test_sentences_marked_not_voice_do_not_silence_speech():
+    network = Network(tune(rejected(with_sounds(noise(8), {2: each})) for each in 4 * labelled("speech")[3:18]))
     np.testing.assert_allclose(ends(found(network, sentence())), [2000, 4600], atol=200)
 
 
