@@ -1,5 +1,6 @@
 """Vectors from Whisper's encoder: the mean and deviation over time of its stem and first two layers."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,23 @@ class Encoder:
         self.size = len(self(np.zeros(1, np.float32)))
 
     def __call__(self, samples: Floats) -> Floats:
+        return _pooled([outputs[0] for outputs in self._run(samples, ["moments"])])
+
+    def with_frames(self, samples: Floats) -> tuple[Floats, list[Floats]]:
+        """The same vector, and from the same pass the stem's and each layer's (frames, width), one every 20 ms."""
+        moments, *layers = zip(*self._run(samples, None), strict=True)
+        return _pooled(moments), [np.vstack(pieces) if len(pieces) > 1 else pieces[0] for pieces in layers]
+
+    def _run(self, samples: Floats, outputs: list[str] | None) -> list[list[Floats]]:
         samples = at_fixed_level(samples)
-        # The pieces are equally long, so their moments pool without weights.
         pieces = np.array_split(samples, -(-len(samples) // PIECE))
-        moments = np.stack([self._session.run(None, {"mel": log_mel(piece)[None]})[0] for piece in pieces])
-        means, variances = moments[:, 0], moments[:, 1]
-        return np.concatenate([means.mean(axis=0), np.sqrt(variances.mean(axis=0) + means.var(axis=0))])
+        return [self._session.run(outputs, {"mel": log_mel(piece)[None]}) for piece in pieces]
+
+
+def _pooled(moments: Sequence[Floats]) -> Floats:
+    # The pieces are equally long, so their moments pool without weights.
+    means, variances = np.stack(moments).transpose(1, 0, 2)
+    return np.concatenate([means.mean(axis=0), np.sqrt(variances.mean(axis=0) + means.var(axis=0))])
 
 
 def log_mel(samples: Floats) -> Floats:

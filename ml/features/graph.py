@@ -21,7 +21,7 @@ RUNTIME = "com.microsoft"
 
 
 def assemble(weights_file: Path, *, quantise: bool = True) -> onnx.ModelProto:
-    """A model from `mel` (1, frames, 80) to `moments` (2, 3 × width).
+    """A model from `mel` (1, frames, 80) to `moments` (2, 3 × width), and the frames behind them.
 
     The moments are the mean over time, and the mean square about it, of the stem's output and each layer's.
     The number of frames must be even. The metadata's `weights` identifies the weights that went in.
@@ -47,6 +47,14 @@ def assemble(weights_file: Path, *, quantise: bool = True) -> onnx.ModelProto:
         ir_version=8,
     )
     helper.set_model_props(model, {"weights": graph.digest.hexdigest()[:8]})
+    return showing_frames(model)
+
+
+def showing_frames(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Add the three (frames, width) tensors whose moments are taken as further outputs. Nothing more is computed."""
+    for node in model.graph.node:
+        if node.op_type == "Squeeze":
+            model.graph.output.append(helper.make_tensor_value_info(node.output[0], TensorProto.FLOAT, [None, None]))
     return model
 
 

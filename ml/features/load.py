@@ -28,9 +28,12 @@ def load_extractor(features: str, graphs: Path, downloading: Callable[[float], N
         return Classic()
     local = _local_weights()
     source = f"{local} {local.stat().st_mtime_ns}" if local else MODEL
-    graph = graphs / f"{encoder.VERSION}-{hashlib.sha256(source.encode()).hexdigest()[:12]}.onnx"
+    earlier = graphs / f"{encoder.VERSION}-{hashlib.sha256(source.encode()).hexdigest()[:12]}.onnx"
+    graph = earlier.with_suffix(".frames.onnx")
     with _loading:
-        if not graph.exists():
+        if not graph.exists() and earlier.exists():
+            _upgrade(earlier, graph)
+        elif not graph.exists():
             _assemble(local or _download(downloading), graph)
         return _open(graph)
 
@@ -70,6 +73,16 @@ def _download(downloading: Callable[[float], None]) -> Path:
             f"or copy {WEIGHTS} from huggingface.co/{MODEL} into a folder and set EARMARK_MODEL to that folder; "
             "or choose the classic features, which need no download (--features classic, or the project's settings)."
         ) from error
+
+
+def _upgrade(earlier: Path, graph: Path) -> None:
+    """Earmark 0.2 kept a graph that shows no frames. Its data folder must go on working without the weights."""
+    import onnx
+
+    from ml.features.graph import showing_frames
+
+    with replacing(graph, durable=True) as temporary:
+        temporary.write_bytes(showing_frames(onnx.load(earlier)).SerializeToString())
 
 
 def _assemble(weights: Path, graph: Path) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,15 @@ from ml.arrays import Floats, Records
 from ml.audio import mel
 from ml.audio.read import LONGEST_CLIP_MS, Reader
 from ml.cores import CORES
+from ml.features.encoder import Encoder
 from ml.features.extractor import Extractor
-from ml.segments.changes import cuts
+from ml.segments.changes import SHORTEST_MS, cuts
+from ml.segments.head import MEL, is_shipped, layer_steps, mel_steps, shipped
 from ml.time import Span
-from ml.voice.energy import find_voice, without_silent_ends
 
-#: The ways to cut a recording into segments. The number changes with any change to the segments that come out.
-VOICE, CLIP = "energy1", "clip1"
+#: Reads a span of one channel, or of the mix, at 16 kHz.
+Listen = Callable[[Span], Floats]
+Pieces = list[tuple[Span, Floats]]
 
 CHUNK = 16  # segments that a thread takes at a time
 
@@ -30,22 +33,6 @@ def row_type(size: int) -> np.dtype[np.void]:
     return np.dtype([("start", np.int32), ("end", np.int32), ("channel", np.int32), ("vector", np.float16, size)])
 
 
-def segment_and_encode(
-    flac: Path,
-    levels: Floats,
-    rate: int,
-    duration_ms: int,
-    segmentation: str,
-    extractor: Extractor,
-    progress: Callable[[float], None] = lambda share: None,
-) -> Records:
-    if segmentation == VOICE:
-        return encode(flac, [(span, 0) for span in find_voice(levels, rate, duration_ms)], extractor, progress)
-    rows = encode(flac, [(without_silent_ends(levels, rate, duration_ms), 0)], extractor)
-    rows["start"], rows["end"] = 0, duration_ms
-    return rows
-
-
 def encode(
     flac: Path,
     intervals: Sequence[tuple[Span, int]],
@@ -53,18 +40,7 @@ def encode(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Records:
     """One row for each span and channel, in order."""
-    rows = np.zeros(len(intervals), row_type(extractor.size))
-
-    def fill(first: int) -> None:
-        with Reader(flac) as reader:
-            for index, (span, channel) in enumerate(intervals[first : first + CHUNK], first):
-                heard = Span(span.start, min(span.end, span.start + LONGEST_CLIP_MS))
-                rows[index] = (*span, channel, extractor(reader.read(heard, channel=channel or None, rate=mel.RATE)))
-
-    chunks = range(0, len(intervals), CHUNK)
-    for done, _ in enumerate(_threads.map(fill, chunks) if len(chunks) > 1 else map(fill, chunks), 1):
-        progress(done / len(chunks))
-    return rows
+    return _rows(_whole, flac, intervals, extractor, progress)
 
 
 def split_and_encode(
@@ -73,10 +49,47 @@ def split_and_encode(
     extractor: Extractor,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Records:
-    """As `encode`, but each span is first cut where its speaker changes or an event abuts speech."""
-    pieces = []
-    with Reader(flac) as reader:
-        for span, channel in intervals:
-            inner = [span.start + ms for ms in cuts(reader.read(span, channel=channel or None, rate=mel.RATE))]
-            pieces += [(Span(*ends), channel) for ends in pairwise([span.start, *inner, span.end])]
-    return encode(flac, sorted(pieces), extractor, progress)
+    """As `encode`, but each span gives a row for each of its speakers' turns and events. Spans last 10 s at most."""
+    return _rows(_split, flac, intervals, extractor, progress)
+
+
+def _rows(
+    pieces: Callable[[Listen, Span, Extractor], Pieces],
+    flac: Path,
+    intervals: Sequence[tuple[Span, int]],
+    extractor: Extractor,
+    progress: Callable[[float], None],
+) -> Records:
+    def encoded(first: int) -> Records:
+        rows = []
+        with Reader(flac) as reader:
+            for span, channel in intervals[first : first + CHUNK]:
+                listen = partial(reader.read, channel=channel or None, rate=mel.RATE)
+                rows += [(*piece, channel, vector) for piece, vector in pieces(listen, span, extractor)]
+        return np.array(rows, row_type(extractor.size))
+
+    chunks, done = range(0, len(intervals), CHUNK), [np.zeros(0, row_type(extractor.size))]
+    for rows in _threads.map(encoded, chunks) if len(chunks) > 1 else map(encoded, chunks):
+        progress(len(done) / len(chunks))
+        done.append(rows)
+    return np.concatenate(done)
+
+
+def _whole(listen: Listen, span: Span, extractor: Extractor) -> Pieces:
+    return [(span, extractor(listen(Span(span.start, min(span.end, span.start + LONGEST_CLIP_MS)))))]
+
+
+def _split(listen: Listen, span: Span, extractor: Extractor) -> Pieces:
+    if span.length < SHORTEST_MS:
+        return _whole(listen, span, extractor)
+    samples, vector = listen(span), None
+    if isinstance(extractor, Encoder) and is_shipped(extractor.version):
+        # Most stretches stay whole, and for those one pass gives both the answer and the vector.
+        vector, layers = extractor.with_frames(samples)
+        inner = cuts(shipped(extractor.version)(layer_steps(layers)), samples)
+    else:
+        inner = cuts(shipped(MEL)(mel_steps(samples)), samples)
+    if not inner:
+        return [(span, extractor(samples) if vector is None else vector)]
+    pieces = starmap(Span, pairwise([span.start, *(span.start + ms for ms in inner), span.end]))
+    return [(piece, extractor(listen(piece))) for piece in pieces]

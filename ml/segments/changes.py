@@ -1,35 +1,83 @@
 """Where a stretch of voice changes from one speaker to another, or between speech and an event."""
 
-import numpy as np
-from scipy import fft
+from collections.abc import Sequence
+from itertools import pairwise
 
-from ml.arrays import Floats
+import numpy as np
+from scipy import signal
+from scipy.special import expit
+
+from ml.arrays import Floats, Mask
 from ml.audio import mel
+from ml.segments.head import STEP_MS, Reading
 
 #: Change it with any change to the cuts that come out.
 VERSION = "split1"
 
-SHORTEST = 80  # frames of 10 ms
-PENALTY = 2.5
+# Lengths are in steps of 80 ms.
+SHORTEST_EVENT = 3
+SHORTEST_TURN = 6
+#: A shorter stretch cannot hold two things.
+SHORTEST_MS = 2 * SHORTEST_EVENT * STEP_MS
+#: A step speaks for an event by its log odds past this, and each cut beside an event costs this much of their sum.
+EVENT_ODDS, EVENT_COST = -1.3, 5.0
+SUREST = 5
+#: A change of speaker is at least this likely, and the voices on either side have at most this cosine.
+LIKELY, ALIKE = 0.45, 0.55
 
 
-def cuts(samples: Floats) -> list[int]:
-    """The ms at which to cut (samples,) at 16 kHz, ascending, by the Bayesian information criterion."""
-    if len(samples) < 2 * SHORTEST * mel.HOP:
-        return []
-    bands = mel.power_spectra(mel.frames(samples)) @ mel.mel_filters(26)
-    return [10 * frame for frame in _bic(fft.dct(np.log(bands + 1e-10), norm="ortho")[:, 1:13].astype(float))]
+def cuts(reading: Reading, samples: Floats) -> list[int]:
+    """The ms at which to cut the (samples,) at 16 kHz that were read, ascending."""
+    event = _events(reading.event)
+    edges = (np.flatnonzero(np.diff(event)) + 1).tolist()
+    changes = [
+        start + step
+        for start, end in pairwise([0, *edges, len(event)])
+        if not event[start]
+        for step in _changes(reading.change[start:end], reading.voices[start:end])
+    ]
+    return [_quietest(samples, step * STEP_MS) for step in sorted(edges + changes)]
 
 
-def _bic(cepstra: Floats) -> list[int]:
-    n, size = cepstra.shape
-    if not (places := range(SHORTEST, n - SHORTEST, 10)):
-        return []
+def _events(odds: Floats) -> Mask:
+    """(steps,) the likeliest division into speech and events, none of them too short, by Viterbi's algorithm."""
+    evidence = (odds - EVENT_ODDS).clip(-SUREST, SUREST)
+    if min(evidence.clip(0).sum(), -evidence.clip(max=0).sum()) <= EVENT_COST:
+        return np.full(len(odds), evidence.sum() > 0)
+    sums = np.append(0, evidence.cumsum()).tolist()
+    # The best score so far, and the steps of its cuts, of the divisions that are now in speech and in an event.
+    # An event's score leaves out the evidence up to now, so that it changes only at a cut.
+    speech: tuple[float, list[int]] = (0, [])
+    event: tuple[float, list[int]] = (0, [0])
+    history = [(speech, event)] * SHORTEST_EVENT
+    for step in range(SHORTEST_EVENT, len(odds) - SHORTEST_EVENT + 1):
+        was_speech, was_event = history[-SHORTEST_EVENT]
+        speech = max(speech, (was_event[0] + sums[step] - EVENT_COST, [*was_event[1], step]))
+        event = max(event, (was_speech[0] - sums[step] - EVENT_COST, [*was_speech[1], step]))
+        history.append((speech, event))
+    _, edges = max(speech, (event[0] + sums[-1], event[1]))
+    inside: Mask = np.searchsorted(edges, np.arange(len(odds)), "right") % 2 == 1
+    return inside
 
-    def cost(part: Floats) -> float:
-        return float(len(part) / 2 * np.linalg.slogdet(np.cov(part.T, bias=True) + 1e-3 * np.eye(size))[1])
 
-    least, at = min((cost(cepstra[:at]) + cost(cepstra[at:]), at) for at in places)
-    if cost(cepstra) - least < PENALTY * size * (size + 3) / 4 * np.log(n):
-        return []
-    return [*_bic(cepstra[:at]), at, *(at + later for later in _bic(cepstra[at:]))]
+def _changes(odds: Floats, voices: Floats) -> list[int]:
+    """The peaks of the odds, less those between voices that are alike when each is heard in full."""
+    peaks = signal.find_peaks(expit(odds), LIKELY, distance=SHORTEST_TURN)[0]
+    kept: list[int] = peaks[(peaks >= SHORTEST_TURN) & (peaks <= len(odds) - SHORTEST_TURN)].tolist()
+    while kept and (cosines := _cosines(voices, kept)).max() > ALIKE:
+        del kept[cosines.argmax()]
+    return kept
+
+
+def _cosines(voices: Floats, steps: Sequence[int]) -> Floats:
+    turns = np.add.reduceat(voices, [0, *steps])
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True) + 1e-9
+    cosines: Floats = np.vecdot(turns[:-1], turns[1:])
+    return cosines
+
+
+def _quietest(samples: Floats, ms: int) -> int:
+    """The middle of the quietest 20 ms within a step, so that no syllable is cut in two."""
+    first = (ms - STEP_MS) // 10
+    powers = samples[first * mel.HOP :][: STEP_MS // 5 * mel.HOP].reshape(-1, mel.HOP).var(axis=1)
+    return 10 * (first + 1 + int((powers[:-1] + powers[1:]).argmin()))

@@ -1,0 +1,1 @@
+"""Training the heads that cut stretches of voice. See `__main__`."""
