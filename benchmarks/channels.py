@@ -19,7 +19,8 @@ from ml.audio.mel import RATE
 from ml.audio.read import Reader
 from ml.mixing.dynamics import at_reference, faded, gain
 from ml.mixing.surroundings import pink
-from ml.segments.bleed import channels_differ, own_voice
+from ml.segments.bleed import own_voice
+from ml.segments.microphones import channels_differ
 from ml.time import Span
 from ml.voice.network import Network
 
@@ -55,6 +56,7 @@ SETUPS = {
     "Noise at −20 dB": Setup(noise_db=-20),
     "One microphone 20 dB down": Setup(gain_db=-20),
     "One channel 60 ms late": Setup(delay_ms=60),
+    "One channel 150 ms late": Setup(delay_ms=150),
     "One channel dead": Setup(last_talks=0, gain_db=-300),
     "One person 15 dB quieter": Setup(voice_db=-15),
     "One person says little": Setup(last_talks=0.15),

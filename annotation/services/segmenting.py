@@ -17,7 +17,7 @@ from annotation.services.claims import Claim
 from ml.arrays import Records
 from ml.audio.read import Reader
 from ml.errors import EarmarkError
-from ml.segments.bleed import channels_differ
+from ml.segments.microphones import channels_differ
 from ml.time import Span
 from ml.voice.segmentation import CLIP, Segmentation
 

@@ -10,21 +10,21 @@ from scipy import fft, ndimage
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.levels import frame_length
 from ml.audio.read import Reader
-from ml.segments.microphones import MOMENT, STEPS, channels_differ, decibels, moments, powers, spectra, talkers
+from ml.segments.microphones import MOMENT, STEPS, decibels, moments, powers, spectra, talkers
 from ml.time import Span, from_samples, to_samples
-
-__all__ = ["VERSION", "channels_differ", "own_voice"]
 
 #: Change it with any change to the stretches that come out.
 VERSION = "bleed1"
 
 # Lengths are in frames of 40 ms.
 ECHO = 8
+#: Channels that were recorded apart may be out of step by this much.
+SLIP = 5
 LONGEST_PAUSE = 8
 SOFT_EDGE = 2
 BLOCK = 50 * MOMENT
 NOISE_SAMPLE = 5000
-MOST_EXAMPLES = 300  # moments of each speaker
+MOST_EXAMPLES = 200  # moments of each speaker
 
 DECAY = 0.5  # of a room's echo, in power, from one frame to the next
 #: A band holds a channel's own sound when it is this far above the bleed and noise that are expected there.
@@ -100,17 +100,18 @@ def _own(reader: Reader, voiced: Mask) -> Mask:
     heard = voiced[: len(loudness) * MOMENT].reshape(len(loudness), MOMENT, -1).max(axis=1)
     owners = talkers(loudness, heard, partial(_nearer, reader, loudness))
     live = np.unique(owners[owners >= 0])
-    leaks = np.zeros((reader.channels, *noise.shape), np.float32)
+    leaks = np.zeros((2 * SLIP + 1, reader.channels, *noise.shape), np.float32)
     for channel in live:
-        leaks[channel] = _leak(reader, noise, channel, np.flatnonzero(owners == channel))
+        leaks[:, channel] = _leak(reader, noise, channel, np.flatnonzero(owners == channel))
     onset, sustained = np.zeros((2, *voiced.shape), bool)
     for first in range(0, len(voiced), BLOCK):
         if not (here := voiced[first : first + BLOCK, live]).any():
             continue
-        levels = _levels(reader, first - ECHO, ECHO + len(here) + 1)
-        expected = np.einsum("tab,acb->tcb", _with_echo(powers(levels)), leaks) + 2 * noise
-        past = (levels - decibels(expected) - MARGIN_DB).clip(0, 10).mean(axis=2)
-        excess = ndimage.uniform_filter1d(past, 3, axis=0)[ECHO:-1, live] * here
+        levels = _levels(reader, first - 1 - SLIP - ECHO, ECHO + len(here) + 2 + 2 * SLIP)
+        sources = _slipped(_with_echo(powers(levels)))
+        bleed = sum(np.einsum("tab,acb->tcb", *each) for each in zip(sources, leaks, strict=True) if each[1].any())
+        past = (_slipped(levels)[SLIP] - decibels(bleed + 2 * noise) - MARGIN_DB).clip(0, 10).mean(axis=2)
+        excess = ndimage.uniform_filter1d(past, 3, axis=0)[1:-1, live] * here
         onset[first : first + BLOCK, live] = excess > ONSET_DB
         sustained[first : first + BLOCK, live] = excess > SUSTAIN_DB
     along_time = np.array([[0, 1, 0]] * 3, bool)
@@ -126,16 +127,30 @@ def _with_echo(power: Floats) -> Floats:
     return echoed
 
 
+def _slipped(frames: Floats) -> list[Floats]:
+    """What follows a run-up of `ECHO` and lies `SLIP` within the ends, as it was that much earlier, … and later."""
+    return [frames[ECHO + shift : len(frames) - 2 * SLIP + shift] for shift in range(2 * SLIP + 1)]
+
+
 def _leak(reader: Reader, noise: Floats, speaker: int, theirs: Ints) -> Floats:
-    """(channels, bands): the share of the power on the speaker's channel, with its echo, that reaches each other."""
-    theirs = theirs[:: 1 + len(theirs) // MOST_EXAMPLES]
-    power = powers(np.stack([_levels(reader, at * MOMENT - ECHO, ECHO + MOMENT) for at in theirs.tolist()], axis=1))
-    source = _with_echo(power[:, :, speaker])[ECHO:].reshape(-1, 1, noise.shape[1])
-    ratios = (power[ECHO:].reshape(-1, *noise.shape) - noise).clip(0) / source
-    # Only its loudest sounds show a faint leak above the noise.
-    loudest = np.argsort(source, axis=0)[-max(MOMENT, len(source) // 3) :]
-    leak: Floats = np.median(np.take_along_axis(ratios, loudest, axis=0), axis=0)
-    leak[speaker] = 0
+    """(slips, channels, bands): the share of the power on the speaker's channel, with its echo, that reaches each
+    other. It is 0 but for the slip at which their sounds rise together.
+    """
+    firsts = theirs[:: 1 + len(theirs) // MOST_EXAMPLES] * MOMENT - SLIP - ECHO
+    levels = np.stack([_levels(reader, first, ECHO + MOMENT + 2 * SLIP) for first in firsts.tolist()], axis=1)
+    rises = np.stack(_slipped(np.diff(levels, axis=0, prepend=levels[:1]).clip(0)))
+    rises -= rises.mean(axis=(1, 2), keepdims=True)
+    together = np.einsum("stnb,tncb->sc", rises[:, :, :, speaker], rises[SLIP])
+    # A slip between two frames should take the one that expects the bleed sooner, since the echo covers the other.
+    slips = (together + 0.7 * np.vstack([together[:1] * 0, together[:-1]])).argmax(axis=0)
+    sources, heard = _slipped(_with_echo(powers(levels[:, :, speaker]))), powers(_slipped(levels)[SLIP]) - noise
+    leak = np.zeros((len(sources), *noise.shape), np.float32)
+    for channel in set(range(reader.channels)) - {speaker}:
+        source = sources[slips[channel]].reshape(-1, noise.shape[1])
+        ratios = heard[:, :, channel].reshape(source.shape).clip(0) / source
+        # Only its loudest sounds show a faint leak above the noise.
+        loudest = np.argsort(source, axis=0)[-max(MOMENT, len(source) // 3) :]
+        leak[slips[channel], channel] = np.median(np.take_along_axis(ratios, loudest, axis=0), axis=0)
     return leak
 
 

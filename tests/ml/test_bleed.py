@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import soxr
 
-from ml.segments.bleed import channels_differ, own_voice
+from ml.segments.bleed import own_voice
+from ml.segments.microphones import channels_differ
 from ml.time import Span
 from tests.sounds import RATE, interview, noise, vowel, wav, with_sounds
 
@@ -43,6 +44,13 @@ def test_each_microphone_keeps_its_own_speaker_whatever_its_gain(two, gains, tmp
 @pytest.mark.parametrize("rate", [8000, 22_050, 44_100])
 def test_turns_keep_their_times_at_any_rate(two, rate, tmp_path):
     assert kept(tmp_path, soxr.resample(two, RATE, rate), HEARD, rate) == TURNS
+
+
+@pytest.mark.parametrize("ms", [-100, 100])
+def test_channels_that_are_out_of_step_lose_their_bleed_too(two, ms, tmp_path):
+    found = kept(tmp_path, np.c_[two[:, 0], np.roll(two[:, 1], ms * RATE // 1000)], HEARD)
+    found[found[:, 2] == 2, :2] -= ms / 1000
+    assert found == TURNS
 
 
 def test_a_dead_channel_has_no_voice_and_takes_none(two, tmp_path):
