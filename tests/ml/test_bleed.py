@@ -11,9 +11,9 @@ from tests.sounds import RATE, interview, noise, vowel, wav, with_sounds
 
 
 def talk(seconds, hz):
-    """A vowel in syllables, four a second."""
-    samples = vowel(seconds, hz)
-    return samples * (1.2 + np.sin(2 * np.pi * 4 * np.arange(len(samples)) / RATE, dtype=np.float32)) / 3
+    """A vowel whose level jumps about, as it does from one sound of speech to the next."""
+    levels = np.random.default_rng([seconds, hz]).uniform(-20, 0, seconds * 11)
+    return vowel(seconds, hz) * 10 ** (levels[np.arange(seconds * RATE) * 11 // RATE] / 20)
 
 
 def kept(tmp_path, samples, heard, rate=RATE):
