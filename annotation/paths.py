@@ -48,6 +48,10 @@ def rounds(project_id: int) -> Path:
     return project(project_id) / "rounds"
 
 
+def voices(project_id: int) -> Path:
+    return project(project_id) / "voices"
+
+
 def releases(project_id: int) -> Path:
     """Apart from the project's folder, because nothing can make a release again."""
     return _in("releases", str(project_id))

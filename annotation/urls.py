@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import audits, exports, imports, projects, recordings, review, simulations
+from annotation.views import audits, exports, imports, projects, recordings, review, simulations, speakers
 
 urlpatterns = [
     path("", projects.projects, name="projects"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("projects/<str:name>/recordings/<int:pk>/", recordings.timeline, name="timeline"),
     path("projects/<str:name>/review/", review.review, name="review"),
     path("projects/<str:name>/map/", review.map_, name="map"),
+    path("projects/<str:name>/speakers/", speakers.speakers, name="speakers"),
     path("projects/<str:name>/progress/", projects.progress, name="progress"),
     path("projects/<str:name>/audit/", audits.audit, name="audit"),
     path("projects/<str:name>/simulate/", simulations.simulate, name="simulate"),

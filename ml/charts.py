@@ -58,6 +58,8 @@ class Chart(Drawable):
     references: Sequence[Reference] = ()
     #: Whether y runs from 0 to 1, and is shown as a percentage.
     is_share: bool = True
+    #: Whether both axes are error rates, spaced as normal deviates.
+    is_det: bool = False
 
     def as_json(self) -> str:
         """For the `data-chart` attribute of a `<line-chart>`."""

@@ -15,6 +15,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.special import ndtr, ndtri
 
 from ml.arrays import Floats
 from ml.charts import Bars, Chart, Drawable, Matrix, Values, known
@@ -24,6 +25,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (6, 1.5, 1, 1.5)))
 MARKERS = "os^DvPX*"
 GREY, FAINT = "#555555", "#e4e4e4"
+DET_TICKS = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
 #: In inches: the text of a one-column page.
 WIDTH = 5.5
 LONGEST_NAME, LONGEST_TITLE = 32, 160
@@ -73,6 +75,7 @@ def _lines(chart: Chart, figure: Figure, axes: Axes) -> None:
     handles = []
     for series, colour, dash, marker in zip(chart.series, cycle(COLOURS), cycle(DASHES), cycle(MARKERS)):
         x, y, low, high = np.array(list(series.points()), float).reshape(-1, 4).T
+        y = y.clip(DET_TICKS[0]) if chart.is_det else y  # no errors at all would be infinitely far down
         axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
         # A point between two gaps has no line to show it.
         drawn = np.pad(np.isfinite(y), 1)
@@ -87,6 +90,8 @@ def _lines(chart: Chart, figure: Figure, axes: Axes) -> None:
     low, high = axes.get_ylim()
     axes.set_ylim((max(low, 0), min(high, 1.01)) if chart.is_share else (min(axes.dataLim.y0, 0), high))
     _scale(axes.yaxis, chart.is_share)
+    if chart.is_det:
+        _deviates(axes)
 
     names = [_text(each.name) for each in chart.series] + [_text(each.name) for each in chart.references]
     columns = min(4, 72 // (max(map(len, names), default=0) + 6))
@@ -99,6 +104,15 @@ def _lines(chart: Chart, figure: Figure, axes: Axes) -> None:
         )
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
+
+
+def _deviates(axes: Axes) -> None:
+    ends = (0.9 * DET_TICKS[0], DET_TICKS[-1])
+    axes.set(xlim=ends, ylim=ends)
+    for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
+        set_scale("function", functions=(ndtri, ndtr))
+        _scale(axis, is_share=True)
+        axis.set_ticks(DET_TICKS)
 
 
 def _matrix(chart: Matrix, figure: Figure, axes: Axes) -> None:

@@ -12,6 +12,9 @@ usage: earmark COMMAND [options]
   worker    start one more worker
   add       add recordings to a project
   segment   cut recordings into segments again
+  speakers  cluster the voices, and list the known speakers
+  enrol     make a speaker known from sample audio
+  verify    say whether audio is of a known speaker
   import    read label files
   train     run a round now
   queue     print the segments to label next

@@ -11,6 +11,7 @@ from annotation.limits import LONGEST_NAME, LONGEST_TEXT
 from annotation.models import Project
 from annotation.selectors.projects import visible_to, with_totals
 from annotation.services import demo, projects
+from ml.speaker.methods import METHODS
 
 
 class ProjectSerializer(Serializer):
@@ -20,6 +21,9 @@ class ProjectSerializer(Serializer):
     features = serializers.ChoiceField(Project.Features.choices, required=False)
     detector = serializers.ChoiceField(Project.Detector.choices, required=False, help_text="What finds voice.")
     splits = serializers.BooleanField(required=False, help_text="Cut where the speaker changes or an event begins.")
+    speaker_method = serializers.ChoiceField(
+        list(METHODS), required=False, allow_blank=True, help_text="Blank is the default."
+    )
     batch_size = serializers.IntegerField(min_value=1, max_value=200, required=False)
     has_checks = serializers.BooleanField(required=False, help_text="Whether the queue gives out checks.")
     recordings = serializers.IntegerField(source="recording_count", read_only=True)

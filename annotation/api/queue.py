@@ -48,6 +48,7 @@ class SuggestionSerializer(Serializer):
 class QuestionSerializer(Serializer):
     tier = serializers.IntegerField(source="tier.pk")
     suggestion = SuggestionSerializer(allow_null=True)
+    someone_new = serializers.BooleanField(help_text="The voice matches no known speaker.")
 
 
 class OfferSerializer(Serializer):

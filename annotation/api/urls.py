@@ -5,6 +5,7 @@ from rest_framework.routers import SimpleRouter
 from annotation.api import (
     annotations,
     audits,
+    clusters,
     edits,
     exports,
     hunts,
@@ -17,6 +18,7 @@ from annotation.api import (
     review,
     segmenting,
     simulations,
+    speakers,
     tiers,
     timeline,
 )
@@ -33,6 +35,10 @@ project.register("recordings", recordings.Recordings, "recordings")
 project.register("recordings", timeline.Timelines, "timelines")
 project.register("segments", review.Segments, "segments")
 project.register("segmenting", segmenting.Segmenting, "segmenting")
+project.register("speakers", speakers.Speakers, "speakers")
+project.register("enrolments", speakers.Enrolments, "enrolments")
+project.register("clusters", clusters.Clusters, "clusters")
+project.register("namings", clusters.Namings, "namings")
 project.register("edits", edits.Edits, "edits")
 project.register("jobs", jobs.Jobs, "jobs")
 project.register("rounds", jobs.Rounds, "rounds")

@@ -7,6 +7,7 @@ from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
 from annotation.models.segmenting import Microphone, MovedEdges, Tuning
 from annotation.models.simulations import Simulation
+from annotation.models.speakers import Enrolment, Naming, Voices
 from annotation.models.transfers import Import, Release, Source
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Completion",
     "Denial",
     "Edit",
+    "Enrolment",
     "Fit",
     "Hunt",
     "Import",
@@ -25,6 +27,7 @@ __all__ = [
     "Lease",
     "Microphone",
     "MovedEdges",
+    "Naming",
     "Project",
     "QueueItem",
     "Recording",
@@ -37,4 +40,5 @@ __all__ = [
     "Stretch",
     "Tier",
     "Tuning",
+    "Voices",
 ]

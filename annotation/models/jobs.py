@@ -15,6 +15,8 @@ class Job(models.Model):
         SEGMENT = "segment"
         ROUND = "round"
         SIMULATION = "simulation"
+        #: Make voiceprints, and cluster them.
+        VOICES = "voices"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -23,8 +25,13 @@ class Job(models.Model):
         SKIPPED = "skipped"
         FAILED = "failed"
 
-    QUEUES = {"ingest": [Kind.INGEST, Kind.DEMO, Kind.SEGMENT], "train": [Kind.ROUND], "simulate": [Kind.SIMULATION]}
-    #: The queues that Celery serves. Simulations are rare, so their worker is started when one waits.
+    QUEUES = {
+        "ingest": [Kind.INGEST, Kind.DEMO, Kind.SEGMENT],
+        "train": [Kind.ROUND],
+        "simulate": [Kind.SIMULATION],
+        "voices": [Kind.VOICES],
+    }
+    #: The queues that Celery serves. The others are seldom used, so their worker is started when a job waits.
     CELERY_QUEUES = ["ingest", "train"]
     UNFINISHED = [State.WAITING, State.RUNNING]
 

@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 from annotation.models import Hunt, Label, QueueItem, Tier
+from ml.speaker.known import SOMEONE_NEW
 
 UNUSUAL = 0.9
 DOUBTFUL = 0.6
@@ -23,6 +24,8 @@ def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Lab
     """`suggestion` is the item's `SUGGESTION`. Without one, as where suggestions are hidden, no label is named."""
     if item.channel and item.tier.role == Tier.Role.SPEAKER:
         return f"Whoever you name here is suggested for all of channel {item.channel}."
+    if suggestion is not None and item.tier.role == Tier.Role.SPEAKER and suggestion["rival"] == SOMEONE_NEW:
+        return "This voice matched none of the known speakers in the last round."
     is_rating = item.tier.kind == Tier.Kind.RATING
     choices = [] if suggestion is None or is_rating else [suggestion["label"], suggestion["rival"]]
     rivals = [labels[pk].name for pk in choices if pk in labels]

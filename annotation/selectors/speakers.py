@@ -9,6 +9,7 @@ from annotation.models import Fit, Project, Tier
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.microphones import channel_speakers
 from annotation.selectors.rounds import suggestions_of
+from annotation.selectors.voices import voices_version
 from ml.arrays import Ints, Records
 from ml.learning.coverage import pairs, shared_ms
 
@@ -41,7 +42,9 @@ class Speakers:
         return self._fits.get(self._tier.pk)
 
     def version_for(self, marks: TierMarks) -> str:
-        """Changes whenever `of_rows` could, and is empty for a tier that has no use for them."""
+        """Changes whenever `of_rows` could, or for the speaker tier its voiceprints. Empty if they are of no use."""
+        if marks.tier == self._tier:
+            return voices_version(self._tier.project)
         return self._fit.fingerprint if self._fit and _is_centred(marks) else ""
 
     def of_rows(self, marks: TierMarks) -> Ints | None:

@@ -48,7 +48,7 @@ def _add_labels(fit: Fit, lesson: Lesson, last: Fit | None) -> None:
     fit.examples, fit.classes = sum(fit.labelled.values()), len(fit.labelled)
     if lesson.held_out:
         fit.accuracy, fit.uar = lesson.held_out.accuracy, lesson.held_out.uar
-    if lesson.belief.classifier or lesson.given.any():
+    if lesson.belief.classifier or lesson.given.any() or lesson.recognition:
         _add_suggestions(fit, lesson)
     if lesson.belief.classifier:
         fit.choice = lesson.belief.classifier.choice

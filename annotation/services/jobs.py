@@ -11,7 +11,8 @@ from django.db.models import F, QuerySet
 from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
-from annotation.models import Job, Project
+from annotation.models import Job, Project, Voices
+from annotation.selectors.voices import is_behind
 from annotation.services.claims import Claim, Superseded, claim_next, claimable, is_attended
 from ml.errors import EarmarkError
 
@@ -24,6 +25,7 @@ RUNNERS = {
     Job.Kind.SEGMENT: "annotation.services.segmenting.run",
     Job.Kind.ROUND: "annotation.services.rounds.run",
     Job.Kind.SIMULATION: "annotation.services.simulations.running.run",
+    Job.Kind.VOICES: "annotation.services.voiceprints.run",
 }
 MOST_ATTEMPTS = 5
 #: A woken worker works through its whole queue, so more messages than workers add nothing.
@@ -58,7 +60,8 @@ def send(jobs: Sequence[Job]) -> None:
         from annotation.tasks import work
 
         for job in jobs[:MOST_MESSAGES]:
-            work.apply_async([job.pk], queue=job.queue)
+            if job.queue in Job.CELERY_QUEUES:
+                work.apply_async([job.pk], queue=job.queue)
 
     if _sending:
         transaction.on_commit(publish, robust=True)
@@ -95,6 +98,17 @@ def request_round(project: Project) -> Job:
     return job
 
 
+@transaction.atomic
+def request_voices(project: Project, *, start: bool = False) -> None:
+    """Have the voiceprints brought up to date, if the project uses them. With `start`, it does from now on."""
+    if start:
+        Voices.objects.get_or_create(project=project)
+    jobs = project.jobs.filter(kind=Job.Kind.VOICES)
+    # One that failed would only fail again, until someone asks for that.
+    if is_behind(project) and not jobs.exclude(state=Job.State.DONE).exists():
+        jobs.create(project=project, kind=Job.Kind.VOICES, name="Comparing voices")
+
+
 def note_change(project: Project, changes: int = 1) -> None:
     """Count changes to annotations, and ask for a round after each batch of them."""
     row = Project.objects.filter(pk=project.pk)
@@ -120,6 +134,8 @@ def stop_adding(project: Project) -> None:
 
 def train_now(project: Project) -> None:
     """Bring the project's models, suggestions and queues up to date before returning."""
+    request_voices(project)
+    finish(project.jobs.all(), "voices")
     job = request_round(project)
     finish(project.jobs.filter(pk__lte=job.pk), "train")
     if failed := Job.objects.filter(pk=job.pk, state=Job.State.FAILED).first():
@@ -138,7 +154,7 @@ def work_through(jobs: QuerySet[Job], queue: str) -> int:
     """Run the queue's jobs in turn until none can be claimed, and return how many that was."""
     count, claim = 0, None
     # Ingest gives each core a segment. A round decides for itself.
-    blas = threadpool_limits(1, "blas") if queue == "ingest" else nullcontext()
+    blas = threadpool_limits(1, "blas") if queue in ("ingest", "voices") else nullcontext()
     with blas, every(BEAT_EVERY_S, lambda: claim.beat() if claim else None):
         while claim := claim_next(jobs.filter(kind__in=Job.QUEUES[queue])):
             with suppress(Superseded):

@@ -16,6 +16,7 @@ from annotation.services.asking import BaseLesson
 from annotation.services.jobs import train_now
 from annotation.services.pools import Draft, draft_round
 from annotation.services.ratings import RatingLesson
+from annotation.services.recognition import recognition
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.accuracy import Assessment, assess
 from ml.estimates.checks import chances
@@ -34,6 +35,7 @@ class Lesson(BaseLesson):
             self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed, self.speakers.of_rows(self.marks)
         )
         self._heed_denials()
+        self.recognition = recognition(self.marks, self.draft.pool.segments, self.coverage.labels)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -45,6 +47,8 @@ class Lesson(BaseLesson):
         suggestions = self._uncalibrated.copy()
         if self.belief.classifier:
             suggestions["confidence"] = self.assessment.confidence
+        if self.recognition:
+            self.recognition.amend(suggestions)
         given = np.flatnonzero(self.given)
         suggestions["label"][given], suggestions["confidence"][given], suggestions["rival"][given] = (
             self.given[given],
@@ -94,7 +98,10 @@ class Lesson(BaseLesson):
 
     def _query(self, rows: Ints, n: int, batch: int, strategy: str = "default", seed: int = 0) -> Ints:
         rng = np.random.default_rng([seed, len(self.belief.known)])
-        return query(self.belief, rows, n, batch=batch, rng=rng, strategy=strategy)
+        asked = query(self.belief, rows, n, batch=batch, rng=rng, strategy=strategy)
+        if self.recognition and strategy == "default":
+            return self.recognition.newcomers_first(asked, rows, self.suggestions, batch)
+        return asked
 
     def _doubts(self, rows: Ints) -> Floats | None:
         return -self.belief.margins(rows) if self.belief.classifier else None

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import F
 
-from annotation.models import Check, Denial, Label, Project, QueueItem, Tier
+from annotation.models import Annotation, Check, Denial, Label, Project, QueueItem, Tier
 from annotation.selectors.reasons import CHECK_REASON, UNNAMED_REASON, hunt_reason, reason
 from annotation.selectors.rounds import current_fits, published_pool, suggestions_of
 from annotation.services.jobs import request_round
 from ml.arrays import Records
+from ml.speaker.known import SOMEONE_NEW
 
 #: An item of a queue, a check, or a find that is to be named. Each has a `settled_ID` for each tier that is asked.
 Item = QueueItem | Check | Denial
@@ -32,6 +34,8 @@ class Question:
 
     tier: Tier
     suggestion: Suggestion | SuggestedRating | None
+    #: Whether the voice matches no known speaker. There is then no suggestion.
+    someone_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> li
         if found is not None and tier.kind == Tier.Kind.RATING:
             [rating] = tier.scale.nearest(np.array([found["rating"]])).tolist()
             return Question(tier, None if np.isnan(rating) else SuggestedRating(rating))
+        if found is not None and found["rival"] == SOMEONE_NEW:
+            return Question(tier, None, someone_new=_knows_everyone(tier))
         # A label may have been merged away since the round, and a denial rules some out.
         label = None if found is None else labels.get(found["label"])
         if found is None or not label or (isinstance(item, Denial) and label in item.hunt.labels.all()):
@@ -74,6 +80,13 @@ def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> li
         return Offer(item, why, [question(item, tier, found.get(tier.pk)) for tier in asked])
 
     return [offer(item) for item in items]
+
+
+def _knows_everyone(tier: Tier) -> bool:
+    """False if a speaker has been named since the round, because a voice that was new to it may be theirs."""
+    fit = current_fits(tier.project)[tier.pk]
+    unlearnt = tier.labels.exclude(pk__in=list(fit.labelled))
+    return not Annotation.objects.filter(label__in=unlearnt, start_ms__lt=F("end_ms")).exists()
 
 
 def _shown(project: Project, tiers: Sequence[Tier]) -> dict[int, Records]:

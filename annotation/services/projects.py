@@ -7,11 +7,13 @@ from django.db import transaction
 
 from annotation import paths
 from annotation.limits import LONGEST_NAME
-from annotation.models import Label, Project, Tier
+from annotation.models import Job, Label, Project, Tier
 from annotation.services import tiers
+from annotation.services.jobs import request_voices
 from annotation.services.names import clean_name
 from annotation.services.storage import discard_unused
 from ml.errors import EarmarkError
+from ml.speaker.methods import ONNX
 
 STARTER_TIERS = {
     "voice": ["voice", "not voice"],
@@ -20,12 +22,15 @@ STARTER_TIERS = {
     "event": ["speech", "laugh", "cough", "sigh", "breath"],
 }
 LABEL_ROLES = {"voice": Label.Role.BACKGROUND, "speech": Label.Role.BACKGROUND, "not voice": Label.Role.NOT_VOICE}
+NO_MODEL = "Name the folder of your own speaker model first, on the server: earmark speakers PROJECT --model FOLDER"
 #: A project's name is one part of a URL.
 NOT_IN_A_NAME = re.compile(r"^\.+|[/\\\x00-\x1f]")
 
 
 @transaction.atomic
 def create(*, name: str, member: User, **settings: Any) -> Project:
+    if settings.get("speaker_method") == ONNX:
+        raise EarmarkError(NO_MODEL)
     project = Project.objects.create(name=_free_name(name), **settings)
     project.members.add(member)
     for tier_name, labels in STARTER_TIERS.items():
@@ -55,8 +60,13 @@ def change(project: Project, **changes: Any) -> Project:
                 f"mixed. Use a new project for {changes['features']} features."
             )
         changes["extractor"] = ""
+    if changes.get("speaker_method") == ONNX and not changes.get("speaker_model", project.speaker_model):
+        raise EarmarkError(NO_MODEL)
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db(fields=list(changes))
+    if "speaker_method" in changes:
+        project.jobs.filter(kind=Job.Kind.VOICES, state=Job.State.FAILED).delete()
+        request_voices(project)
     return project
 
 

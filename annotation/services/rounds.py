@@ -13,6 +13,7 @@ from annotation.selectors.speakers import Speakers
 from annotation.services import fits, trails
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
+from annotation.services.jobs import request_voices
 from annotation.services.lessons import lesson_on
 from annotation.services.pools import Draft, draft_round
 
@@ -42,6 +43,8 @@ def run(claim: Claim) -> None:
             _publish(draft.round, results)
         project.jobs.filter(kind=Job.Kind.ROUND, pk__lt=claim.job.pk).exclude(state__in=Job.UNFINISHED).delete()
     _discard_unused_files(project, spared=last)
+    if not project.jobs.filter(kind__in=Job.QUEUES["ingest"], state__in=Job.UNFINISHED).exists():
+        request_voices(project)
 
 
 def _adds_to_last(project: Project, draft: Draft | None) -> bool:

@@ -61,7 +61,7 @@ def forget_channels(recording: Recording) -> None:
     """With their speakers, unless those are in use."""
     speakers = list(recording.microphones.values_list("speaker", flat=True))
     recording.microphones.all().delete()
-    unused = {"annotation": None, "importedsuggestion": None, "microphones": None, "recordings": None}
+    unused = dict.fromkeys(["annotation", "enrolments", "importedsuggestion", "microphones", "recordings"])
     tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
     tier.labels.filter(pk__in=speakers, name__regex=r":[0-9]$", **unused).delete()
 

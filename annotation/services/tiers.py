@@ -143,6 +143,7 @@ def merge_labels(label: Label, *, into: Label) -> None:
     label.importedsuggestion_set.update(label=into)
     label.sighting_set.update(label=into)
     label.microphones.update(speaker=into)
+    label.enrolments.update(speaker=into)
     into.recordings.add(*label.recordings.all())
     hunts.merge_label(label, into)
     label.delete()
@@ -158,6 +159,8 @@ def delete_label(label: Label) -> None:
         raise EarmarkError(
             f'"{label}" cannot be deleted while annotations use it ({count}). Merge it into another label.'
         )
+    if label.enrolments.exists():
+        raise EarmarkError(f'"{label}" is enrolled. Remove their samples on the Speakers page first.')
     label.delete()
 
 

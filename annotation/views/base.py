@@ -15,7 +15,7 @@ from annotation.selectors.projects import visible_to, with_totals
 from ml.time import Span
 
 Context = dict[str, Any]
-PAGES = ("overview", "label", "review", "map", "recordings", "progress", "import", "export", "settings")
+PAGES = ("overview", "label", "review", "map", "speakers", "recordings", "progress", "import", "export", "settings")
 #: Pages that have no entry of their own in the navigation, and the entry that each comes under.
 UNDER = {"audit": "progress", "simulate": "progress"}
 

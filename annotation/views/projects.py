@@ -17,6 +17,7 @@ from annotation.views.base import Context, id_in, project_page
 from annotation.views.imports import importing
 from ml.affect.methods import METHODS
 from ml.affect.scale import MOST_STEPS
+from ml.speaker import methods as speaker_methods
 
 
 @ensure_csrf_cookie
@@ -105,5 +106,7 @@ def settings(request: HttpRequest, project: Project) -> Context:
     return {
         "tiers": tier_progress(project, project.tiers.all()),
         "regressors": METHODS,
+        "speaker_methods": speaker_methods.METHODS,
+        "speaker_method": project.speaker_method or speaker_methods.DEFAULT,
         "step_counts": range(2, MOST_STEPS + 1),
     }

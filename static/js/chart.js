@@ -10,6 +10,9 @@ const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
 const REFERENCE_DASHES = [[10, 5], [3, 4]];
 const STEPS = [-3, -2, -1, 0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((n) => Number(`${n}e${power}`)));
 const MOST_DOTS = 40;
+const DET_TICKS = [0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6];
+/** Tukey's approximation of the normal deviate. No errors at all lie on the edge. */
+const deviate = (rate) => Math.max(rate, DET_TICKS[0]) ** 0.14 - (1 - Math.max(rate, DET_TICKS[0])) ** 0.14;
 
 const plain = (value) => value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 1 ? 3 : 1 });
 const share = (value) => `${plain(value * 100)}%`;
@@ -75,6 +78,7 @@ class LineChart extends HTMLElement {
         setCursor: [(plot) => legend.show(xs[plot.cursor.idx])],
       },
     };
+    if (chart.is_det) asDet(options);
     this.#plot?.destroy();
     const canvas = element("div", { role: "img", ariaLabel: `${chart.title}: ${chart.y_title} against ${chart.x_title}` });
     this.replaceChildren(canvas, legend.list);
@@ -97,15 +101,23 @@ class LineChart extends HTMLElement {
     });
     const fixed = references.map((line) => element("li", {}, swatch(line), line.name, element("b", {}, format(line.y))));
     const show = (x) => {
-      place.textContent = x == null ? "" : `${chart.x_title}: ${plain(x)}`;
+      place.textContent = x == null ? "" : `${chart.x_title}: ${(chart.is_det ? share : plain)(x)}`;
       lines.forEach(({ points }, at) => {
         const [, y, low, high] = points.findLast((point) => (x == null ? point[1] != null : point[0] <= x)) ?? [];
-        values[at].textContent = y == null ? "–" : format(y);
+        values[at].textContent = chart.is_det && x == null ? "" : y == null ? "–" : format(y);
         ranges[at].textContent = low == null || high == null ? "" : `${format(low).replace("%", "")}–${format(high)}`;
       });
     };
     return { list: element("ul", { className: "legend" }, ...entries, ...fixed, place), show };
   }
+}
+
+/** Both axes become error rates, spaced as normal deviates. */
+function asDet({ scales, axes }) {
+  const rates = Array.from({ length: 600 }, (_, at) => (at + 1) / 1000);
+  const bwd = (value) => rates.find((rate) => deviate(rate) >= value) ?? rates.at(-1);
+  for (const scale of Object.values(scales)) Object.assign(scale, { distr: 100, fwd: deviate, bwd, range: () => [DET_TICKS[0], DET_TICKS.at(-1)] });
+  for (const axis of axes) Object.assign(axis, { splits: () => DET_TICKS, filter: (_plot, ticks) => ticks, values: (_plot, ticks) => ticks.map(share) });
 }
 
 /** uPlot's series for a line and for the two edges of its band. */

@@ -21,6 +21,7 @@ export function bindLabelCommands(page) {
     ...(page.denial ? [{ keys: ["0"], help: `${page.denial}, and move on`, when: heard, run: () => page.deny() }] : rating),
     { keys: ["Enter"], button: "Accept", help: "Accept the suggestion", when: () => page.canAccept, run: () => page.accept() },
     { keys: ["/", "F"], help: "Find a label by typing, or add one", when: () => heard() && !isRating(), run: () => page.find() },
+    { keys: ["V"], help: "It is someone new: add a speaker, and give it to them", when: () => heard() && page.tier.role === "speaker", run: () => page.addSpeaker() },
     { keys: ["ArrowUp", "ArrowDown"], help: "Answer another tier first", when: shown, run: (key) => session.ask(session.card.asking + (key === "ArrowUp" ? -1 : 1)) },
     { keys: ["Space", "R"], button: "Replay", help: "Play the segment again", when: heard, run: () => page.play() },
     { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: heard, run: () => page.play(session.card.item.window) },

@@ -3,7 +3,7 @@
  *
  * @typedef {{start_ms: number, end_ms: number}} Span
  * @typedef {Span & {recording: number, channel?: number | null}} Place
- * @typedef {{tier: number, suggestion: {label?: number, confidence?: number, rating?: number} | null}} Question
+ * @typedef {{tier: number, suggestion: {label?: number, confidence?: number, rating?: number} | null, someone_new?: boolean}} Question
  * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], isCheck?: boolean}} Item
  */
 import { call, inProject, newId } from "../api.js";
@@ -101,6 +101,8 @@ export class Feed extends EventTarget {
     for (const label of this.#addedSince) {
       const { labels } = this.standing.tiers.find(({ tier }) => tier.id === label.tier).tier;
       if (!labels.some(({ id }) => id === label.id)) labels.push(label);
+      // A voice that was new may be this speaker's.
+      for (const question of this.upcoming.flatMap(({ questions }) => questions)) if (question.tier === label.tier) question.someone_new = false;
     }
   }
 

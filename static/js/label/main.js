@@ -38,6 +38,7 @@ export class Page {
   /** Its clip, once that is drawn. @type {import("../clips.js").Clip | null} */
   #clip = null;
   #turn = 0;
+  #isAdding = false;
   #drawTools;
 
   constructor() {
@@ -69,7 +70,7 @@ export class Page {
   }
 
   get canAccept() {
-    return this.isReady && Boolean(this.session.question.suggestion || (this.isRating ? this.session.card.draft !== undefined : !this.hasLabels));
+    return this.isReady && Boolean(this.session.question.suggestion || this.#isSomeoneNew || (this.isRating ? this.session.card.draft !== undefined : !this.hasLabels));
   }
 
   play(span = this.session.card) {
@@ -100,7 +101,28 @@ export class Page {
     if (this.isRating) return this.rate(card.draft ?? question.suggestion.rating, card.draft === undefined);
     const label = this.tier.labels.find(({ id }) => id === this.session.question.suggestion?.label);
     if (label) this.session.answer(label, true);
+    else if (this.#isSomeoneNew) this.addSpeaker();
     else if (!this.hasLabels) this.find();
+  }
+
+  async addSpeaker() {
+    const [{ session }, { card }] = [this, this.session];
+    if (this.#isAdding) return;
+    this.#isAdding = true;
+    try {
+      const label = await call("POST", inProject("speakers/"));
+      session.feed.addLabel(label);
+      if (session.card === card) session.answer(label);
+    } catch (error) {
+      this.#stage.notify(error.message);
+    } finally {
+      this.#isAdding = false;
+    }
+  }
+
+  get #isSomeoneNew() {
+    const { card, question } = this.session;
+    return question.someone_new && !card.answers[question.tier];
   }
 
   deny() {
@@ -153,7 +175,7 @@ export class Page {
         session.ask(index);
         act(...rest);
       };
-      const handlers = { onChoose: asking((label) => session.answer(label)), onRate: asking((rating) => this.rate(rating)), onFind: asking(() => this.find()), onDeny: () => this.deny() };
+      const handlers = { onChoose: asking((label) => session.answer(label)), onRate: asking((rating) => this.rate(rating)), onFind: asking(() => this.find()), onDeny: () => this.deny(), onNew: asking(() => this.addSpeaker()) };
       drawQuestions(card, this.#tiers, this.denial, handlers);
       byId("is-check").hidden = !card.item.isCheck;
     }

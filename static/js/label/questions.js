@@ -14,14 +14,14 @@ let drawn = "";
  * @param {import("./session.js").Card} card
  * @param {Map<number, TierStanding>} tiers
  * @param {string} denial in a hunt, the name of the answer that it has none of the hunt's labels
- * @param {{onChoose: (index: number, label: Label) => void, onRate: (index: number, rating: number) => void, onFind: (index: number) => void, onDeny: () => void}} handlers
+ * @param {{onChoose: (index: number, label: Label) => void, onRate: (index: number, rating: number) => void, onFind: (index: number) => void, onDeny: () => void, onNew: (index: number) => void}} handlers
  */
-export function drawQuestions(card, tiers, denial, { onChoose, onRate, onFind, onDeny }) {
+export function drawQuestions(card, tiers, denial, { onChoose, onRate, onFind, onDeny, onNew }) {
   const standings = card.questions.map(({ tier }) => tiers.get(tier));
   // Replacing a button between press and release would swallow the click.
   if (drawn === (drawn = JSON.stringify([card.questions, card.answers, card.asking, card.draft, card.verdict, standings.map(({ tier }) => tier)]))) return;
 
-  const rows = card.questions.map(({ suggestion }, index) => {
+  const rows = card.questions.map(({ suggestion, someone_new }, index) => {
     const { tier } = standings[index];
     const active = index === card.asking;
     const section = (...children) =>
@@ -38,7 +38,13 @@ export function drawQuestions(card, tiers, denial, { onChoose, onRate, onFind, o
       element("kbd", {}, "0"),
       element("span", { className: "text" }, denial),
     );
-    return section(element("div", { className: "row" }, denial && deny, ...buttons, !buttons.length && find), buttons.length > 0 && find);
+    const newcomer = element(
+      "button",
+      { className: "choice suggested newcomer", title: "Add a speaker, who can be renamed in the settings", onclick: () => onNew(index) },
+      element("span", { className: "text" }, "Someone new"),
+      element("kbd", { title: "Enter adds the speaker" }, "↵"),
+    );
+    return section(element("div", { className: "row" }, denial && deny, ...buttons, someone_new && !state.chosen && newcomer, !buttons.length && find), buttons.length > 0 && find);
   });
   byId("questions").replaceChildren(...rows);
 }

@@ -13,7 +13,7 @@ from typing import Any
 from django.db import close_old_connections
 
 from annotation.management.base import EarmarkCommand
-from annotation.models import Project
+from annotation.models import Job, Project
 from annotation.services import demo, ingest, jobs, people, projects, storage, uploads
 from ml.errors import EarmarkError
 from webapp import server
@@ -74,16 +74,17 @@ class Command(EarmarkCommand):
         return project
 
     def _watch(self, workers: list[Worker], running: ExitStack) -> None:
-        simulator = None
+        seldom: dict[str, Worker] = {}
         while True:
             time.sleep(WATCH_EVERY_S)
             for worker in workers:
                 if worker.revive():
                     self.say(f"The {worker.queue} worker stopped, and was started again.")
             try:
-                if (not simulator or simulator.has_ended) and jobs.has_work("simulate"):
-                    simulator = Worker("simulate")
-                    running.callback(simulator.stop)
+                for queue in Job.QUEUES.keys() - Job.CELERY_QUEUES:
+                    if (queue not in seldom or seldom[queue].has_ended) and jobs.has_work(queue):
+                        seldom[queue] = Worker(queue)
+                        running.callback(seldom[queue].stop)
                 jobs.resend_stranded()
             except Exception as error:  # the database or the broker may be restarting
                 logger.warning("Could not look for stranded jobs: %s", error)

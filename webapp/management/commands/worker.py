@@ -33,20 +33,20 @@ class Command(EarmarkCommand):
         if queue and only:
             with jobs.without_workers():
                 jobs.work_through(Job.objects.filter(pk__range=only.split(":")), queue)
-        elif queue == "simulate":
-            _simulate(stay=not supervised)
+        elif queue and queue not in Job.CELERY_QUEUES:
+            _poll(queue, stay=not supervised)
         else:
             _consume(queue)
 
 
-def _simulate(*, stay: bool) -> None:
+def _poll(queue: str, *, stay: bool) -> None:
     if hasattr(os, "nice"):
         os.nice(19)  # everything else comes first
-    jobs.work_through(Job.objects.all(), "simulate")
+    jobs.work_through(Job.objects.all(), queue)
     while stay:
         time.sleep(LOOK_EVERY_S)
         with suppress(DatabaseError):  # it may be restarting
-            jobs.work_through(Job.objects.all(), "simulate")
+            jobs.work_through(Job.objects.all(), queue)
         close_old_connections()
 
 

@@ -1,0 +1,1 @@
+"""Telling voices apart: voiceprints, their scores, thresholds and clusters."""
