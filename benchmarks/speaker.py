@@ -14,12 +14,16 @@ from benchmarks.bench import scratch, table
 from benchmarks.speaker_trials import Trials
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.mel import RATE
+from ml.features.extractor import Extractor
 from ml.speaker.backend import Backend
 from ml.speaker.clusters import cluster
 from ml.speaker.enrolment import in_conditions
+from ml.speaker.fusion import parts_of
 from ml.speaker.known import SOMEONE_NEW, Known, examples_of
-from ml.speaker.methods import DEFAULT, METHODS, ONNX, load_backend
+from ml.speaker.methods import METHODS, ONNX, default_method, load_backend
 from ml.speaker.rates import Det, det_chart
+
+DEFAULT = default_method("encoder", "")
 
 
 @dataclass(frozen=True)
@@ -53,20 +57,26 @@ class Ears:
     """Back ends that share an extractor share its vectors."""
 
     def __init__(self) -> None:
-        self._vectors: dict[tuple[str, str], tuple[Floats, Floats]] = {}
-        #: Seconds of voice for each second of processor time, by extractor.
-        self.speeds: dict[str, float] = {}
+        self._vectors: dict[tuple[object, ...], Floats] = {}
+        self._costs: dict[str, float] = {}
 
     def __call__(self, backend: Backend, trials: Trials) -> Printed:
-        extractor = backend.extractor
-        if (key := (extractor.version, trials.name)) not in self._vectors:
-            enrolment, began = in_conditions(trials.enrolment.sounds, extractor), time.process_time()
-            self._vectors[key] = enrolment, np.array([extractor(sound) for sound in trials.tests.sounds])
-            heard = sum(map(len, trials.tests.sounds)) / RATE
-            self.speeds.setdefault(extractor.version, heard / (time.process_time() - began))
-        enrolment, tests = self._vectors[key]
-        enrolled = backend.prints(np.vstack(list(enrolment))).reshape(*enrolment.shape[:2], -1)
-        return Printed(backend, trials, enrolled, backend.prints(tests))
+        enrolments, tests = zip(*(self._hear(part, trials) for part in parts_of(backend.extractor)), strict=True)
+        enrolled = backend.prints(np.vstack(list(np.dstack(enrolments)))).reshape(*enrolments[0].shape[:2], -1)
+        return Printed(backend, trials, enrolled, backend.prints(np.hstack(tests)))
+
+    def speed(self, backend: Backend) -> float:
+        """Seconds of voice that it hears in a second of processor time."""
+        return 1 / sum(self._costs[part.version] for part in parts_of(backend.extractor))
+
+    def _hear(self, extractor: Extractor, trials: Trials) -> tuple[Floats, Floats]:
+        if (key := (extractor.version, trials.enrolment)) not in self._vectors:
+            self._vectors[key] = in_conditions(trials.enrolment.sounds, extractor)
+        if (tested := (extractor.version, trials.tests, "as they are")) not in self._vectors:
+            began, seconds = time.process_time(), sum(map(len, trials.tests.sounds)) / RATE
+            self._vectors[tested] = np.array([extractor(sound) for sound in trials.tests.sounds])
+            self._costs.setdefault(extractor.version, (time.process_time() - began) / seconds)
+        return self._vectors[key], self._vectors[tested]
 
 
 def equal_errors(printed: Printed) -> str:
@@ -120,7 +130,7 @@ def report(backends: dict[str, Backend], mixes: Sequence[Trials], others: Sequen
     table(
         ["Back end", *(each.name for each in mixes), "the first, with plain enrolment", "times real time"],
         (
-            [name, *map(equal_errors, [*heard, plain]), f"{ears.speeds[backend.extractor.version]:.0f}"]
+            [name, *map(equal_errors, [*heard, plain]), f"{ears.speed(backend):.0f}"]
             for name, backend in backends.items()
             for heard in [[ears(backend, each) for each in mixes]]
             for plain in [replace(heard[0], enrolment=heard[0].enrolment[:, :1])]
@@ -148,7 +158,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.det and options.det.suffix[1:] not in MEDIA_TYPES:
         parser.error(f"--det takes a file that ends in one of: {', '.join(MEDIA_TYPES)}")
-    mixes = [speaker_trials.read_speech(*each, mixes=6) for each in (("the thesis's mixes", 0.56), ("noise in all", 1))]
+    mixes = [speaker_trials.read_speech(name, noisy, 6) for name, noisy in (("the thesis's mixes", 0.56), ("noise in all", 1))]
     # Mixed only once, since a cluster would otherwise be of one utterance in several noises.
     once = speaker_trials.read_speech("LibriSpeech, mixed", 0.56, mixes=1)
     others = [once, speaker_trials.meetings(), speaker_trials.acted(), speaker_trials.digits()]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from ml.voice.energy import without_silent_ends
 from scripts.train_speaker.corpus import UNHEARD_FOLD, UNHEARD_KINDS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Windows:
     sounds: Sequence[Floats]
     speakers: Ints
@@ -47,8 +48,7 @@ def read_speech(name: str, ambient: float, mixes: int) -> Trials:
     The mixes have the thesis's gains, SNRs and compression, and noise with the chance `ambient`. Their rooms and noise
     recordings play no part in training or enrolment.
     """
-    files = sorted(DATA.glob("librispeech/ten-speakers/*.opus"))
-    utterances = [(_voice(file), file.name.split("-")[0], n // 5 % 2) for n, file in enumerate(files)]
+    utterances, enrolment = _readers()
     around, recipe, rng = _unheard(), Recipe(ambient=ambient, pause_s=(0.5, 0.5)), np.random.default_rng(0)
     tests = [
         (mix[first : first + WINDOW], speaker, half)
@@ -56,8 +56,7 @@ def read_speech(name: str, ambient: float, mixes: int) -> Trials:
         for mix in (heard(speech, around, rng, recipe) for _ in range(mixes))
         for first in range(rng.integers(len(mix) % WINDOW + 1), len(mix) - WINDOW + 1, WINDOW)
     ]
-    enrolment = [(window, speaker, half) for speech, speaker, half in utterances for window in windows_of([speech])]
-    return Trials(name, Windows.of(enrolment), Windows.of(tests))
+    return Trials(name, enrolment, Windows.of(tests))
 
 
 def acted() -> Trials:
@@ -73,8 +72,8 @@ def acted() -> Trials:
 
 def digits() -> Trials:
     """Single words at 8 kHz. The halves have different words."""
-    clips = [(file, *file.stem.split("_")) for file in sorted(DATA.glob("digits/*.opus"))]
-    rows = [(load(file), speaker, int(digit) // 5) for file, digit, speaker, take in clips if int(take) < 5]
+    clips = [(file, file.stem.split("_")) for file in sorted(DATA.glob("digits/*.opus"))]
+    rows = [(load(file), speaker, int(digit) // 5) for file, (digit, speaker, take) in clips if int(take) < 5]
     return Trials("digits", Windows.of(rows), Windows.of(rows))
 
 
@@ -92,6 +91,13 @@ def meetings() -> Trials:
     return Trials("AMI", Windows.of(rows), Windows.of(rows))
 
 
+@cache
+def _readers() -> tuple[list[tuple[Floats, str, int]], Windows]:
+    files = sorted(DATA.glob("librispeech/ten-speakers/*.opus"))
+    utterances = [(_voice(file), file.name.split("-")[0], n // 5 % 2) for n, file in enumerate(files)]
+    return utterances, Windows.of([(window, who, half) for speech, who, half in utterances for window in windows_of([speech])])
+
+
 def _alone() -> Iterator[tuple[str, Floats]]:
     lines = [line.split() for line in (DATA / "ami" / "reference.rttm").read_text("utf-8").splitlines()]
     for file in sorted(DATA.glob("ami/*.flac")):
@@ -104,6 +110,7 @@ def _alone() -> Iterator[tuple[str, Floats]]:
                     yield speaker, _cut(samples, piece)
 
 
+@cache
 def _unheard() -> Surroundings:
     kinds = [
         [

@@ -17,7 +17,7 @@ from ml.files import load_array
 from ml.learning.pool import SPAN
 from ml.speaker.backend import Backend
 from ml.speaker.known import Examples, examples_of
-from ml.speaker.methods import load_backend
+from ml.speaker.methods import default_method, load_backend
 
 #: A segment, with its cluster or 0.
 CLUSTERED = np.dtype([*SPAN.descr, ("cluster", np.int32), ("typicality", np.float32)])
@@ -49,8 +49,12 @@ def speaker_tier(project: Project) -> Tier:
     return project.tiers.get(role=Tier.Role.SPEAKER)
 
 
+def method_of(project: Project) -> str:
+    return project.speaker_method or default_method(project.features, project.extractor)
+
+
 def backend_of(project: Project) -> Backend:
-    return load_backend(project.speaker_method, paths.graphs(), project.speaker_model)
+    return load_backend(method_of(project), paths.graphs(), project.speaker_model)
 
 
 def enrolments_of(project: Project) -> QuerySet[Enrolment]:

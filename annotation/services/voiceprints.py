@@ -17,11 +17,13 @@ from annotation.services.storage import segment_vectors
 from ml.arrays import Floats, Records
 from ml.audio.read import Reader
 from ml.errors import EarmarkError
+from ml.features.extractor import Extractor
 from ml.features.vectors import encode, row_type
 from ml.files import UNFINISHED, load_array, replacing, save_array
 from ml.speaker.backend import Backend
 from ml.speaker.clusters import cluster
 from ml.speaker.enrolment import in_conditions
+from ml.speaker.fusion import parts_of
 from ml.time import Span
 from ml.voice.segmentation import CLIP, Hearing, Segmentation
 
@@ -108,18 +110,21 @@ def _printed(claim: Claim, recordings: Sequence[Recording], backend: Backend) ->
 
 def _print(project: Project, recording: Recording, backend: Backend) -> Records:
     segments = segment_vectors(project, recording)
-    is_made = backend.extractor.version == project.extractor
-    prints = backend.prints(segments["vector"] if is_made else _vectors(recording, segments, backend))
+    vectors = [
+        segments["vector"] if part.version == project.extractor else _vectors(recording, segments, part)
+        for part in parts_of(backend.extractor)
+    ]
+    prints = backend.prints(np.hstack(vectors))
     rows = np.zeros(len(segments), row_type(prints.shape[1]))
     rows[PLACE], rows["vector"] = segments[PLACE], prints
     return rows
 
 
-def _vectors(recording: Recording, segments: Records, backend: Backend) -> Floats:
+def _vectors(recording: Recording, segments: Records, extractor: Extractor) -> Floats:
     flac = stored_audio(recording)
     if recording.segmentation == CLIP:  # heard again, to leave out its silent ends
         with Reader(flac) as reader:
             reader.play_to(heard := Hearing(Segmentation()))
-        return heard.segments(flac, recording.duration_ms, backend.extractor)["vector"]
+        return heard.segments(flac, recording.duration_ms, extractor)["vector"]
     spans = [(Span(start, end), channel) for start, end, channel in segments[PLACE].tolist()]
-    return encode(flac, spans, backend.extractor)["vector"]
+    return encode(flac, spans, extractor)["vector"]

@@ -11,6 +11,7 @@ from annotation.selectors.curves import curves_of
 from annotation.selectors.progress import tier_progress
 from annotation.selectors.projects import learnt_tiers, visible_to, voice_label, with_totals
 from annotation.selectors.recordings import differing_channels
+from annotation.selectors.voices import method_of
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
 from annotation.services.tiers import unused_rating_tiers
 from annotation.views.base import Context, id_in, project_page
@@ -107,6 +108,6 @@ def settings(request: HttpRequest, project: Project) -> Context:
         "tiers": tier_progress(project, project.tiers.all()),
         "regressors": METHODS,
         "speaker_methods": speaker_methods.METHODS,
-        "speaker_method": project.speaker_method or speaker_methods.DEFAULT,
+        "speaker_method": method_of(project),
         "step_counts": range(2, MOST_STEPS + 1),
     }

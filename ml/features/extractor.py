@@ -14,9 +14,12 @@ FEWEST_SAMPLES = 4 * mel.HOP
 class Extractor(Protocol):
     """Safe to call from several threads."""
 
-    #: Vectors can be compared only if their versions are equal.
-    version: str
-    size: int
+    @property
+    def version(self) -> str:
+        """Vectors can be compared only if their versions are equal."""
+
+    @property
+    def size(self) -> int: ...
 
     def __call__(self, samples: Floats) -> Floats:
         """(samples,) at 16 kHz → (size,), all finite. It depends on these samples alone."""

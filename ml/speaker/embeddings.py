@@ -42,7 +42,7 @@ class Embedder(Cosine):
     def extractor(self) -> "Embedder":
         return self
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self._run(np.random.default_rng(0).normal(0, 0.05, 2 * RATE).astype(np.float32)))
 

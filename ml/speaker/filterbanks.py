@@ -20,7 +20,8 @@ def filterbanks(samples: Floats, bands: int) -> Floats:
     framed -= np.float32(EMPHASIS) * np.hstack([framed[:, :1], framed[:, :-1]])
     powers = np.square(np.abs(fft.rfft(framed * POVEY, FFT_SIZE))) @ _triangles(bands)
     logs: Floats = np.log(np.maximum(powers, np.finfo(np.float32).eps))
-    return logs - logs.mean(axis=0, keepdims=True)
+    logs -= logs.mean(axis=0)
+    return logs
 
 
 @cache

@@ -14,6 +14,7 @@ from ml.speaker.backend import Backend, Scale
 from ml.speaker.bands import band_powers, uncoloured
 from ml.speaker.compensation import Plda
 from ml.speaker.embeddings import Embedder, from_folder
+from ml.speaker.fusion import Fused
 from ml.speaker.gmm import GmmUbm
 from ml.speaker.ivectors import IVectors, PldaIVectors, Variability
 from ml.speaker.projected import Projected
@@ -25,6 +26,7 @@ TRAINING = 1
 ONNX = "onnx"
 #: With what the settings say of each.
 METHODS = {
+    "fused": "the network and the encoder together",
     "network": "a small network, trained for noisy rooms",
     "lda": "the encoder’s vectors, with LDA",
     "wccn": "the encoder’s vectors, with WCCN",
@@ -34,12 +36,16 @@ METHODS = {
     "ivector-plda": "i-vectors, scored by PLDA",
     ONNX: "your own speaker-embedding model",
 }
-DEFAULT = "network"
+
+
+def default_method(features: str, extractor: str) -> str:
+    """The best for a project with these features, whose vectors are of the version `extractor` or not made yet."""
+    return "fused" if features == "encoder" and extractor in ("", _trained_on()) else "network"
 
 
 def load_backend(method: str, graphs: Path, folder: str = "") -> Backend:
     """No model is run or downloaded until there is something to hear. `graphs` is as for `load_extractor`."""
-    return from_folder(Path(folder)) if method == ONNX else _shipped(method or DEFAULT, graphs)
+    return from_folder(Path(folder)) if method == ONNX else _shipped(method, graphs)
 
 
 def assemble(method: str, arrays: Mapping[str, Floats], network: Path, encoder: Callable[[], Extractor]) -> Backend:
@@ -50,6 +56,8 @@ def assemble(method: str, arrays: Mapping[str, Floats], network: Path, encoder: 
         return {name: arrays[key].astype(np.float32) for (first, _, name), key in named if first == owner}
 
     version, scale = f"{method}{TRAINING}", Scale(*own("scales").get(method, np.array(Scale())).tolist())
+    if method == "fused":
+        return Fused(version, scale, *(assemble(part, arrays, network, encoder) for part in ("lda", "network")))
     if method == "network":
         return Embedder(network, version, scale, lambda samples: uncoloured(band_powers(samples)))
     if method in ("lda", "wccn"):
@@ -64,14 +72,19 @@ def assemble(method: str, arrays: Mapping[str, Floats], network: Path, encoder: 
 @cache
 def _shipped(method: str, graphs: Path) -> Backend:
     with np.load(WEIGHTS / "backends.npz") as arrays:
-        encoder = partial(_encoder, graphs, str(arrays["encoder"]))
-        return assemble(method, arrays, WEIGHTS / "network.onnx", encoder)
+        return assemble(method, arrays, WEIGHTS / "network.onnx", partial(_encoder, graphs))
 
 
-def _encoder(graphs: Path, trained_on: str) -> Extractor:
-    if (encoder := load_extractor("encoder", graphs)).version != trained_on:
+@cache
+def _trained_on() -> str:
+    with np.load(WEIGHTS / "backends.npz") as arrays:
+        return str(arrays["encoder"])
+
+
+def _encoder(graphs: Path) -> Extractor:
+    if (encoder := load_extractor("encoder", graphs)).version != _trained_on():
         raise EarmarkError(
-            f"This way of comparing voices was trained on the encoder {trained_on}, not {encoder.version}. "
+            f"This way of comparing voices was trained on the encoder {_trained_on()}, not {encoder.version}. "
             "Choose another in the project's settings."
         )
     return encoder

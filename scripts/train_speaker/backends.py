@@ -14,6 +14,7 @@ from ml.mixing.surroundings import Surroundings
 from ml.speaker.backend import Backend, Scale, scored
 from ml.speaker.cepstra import cepstra, normalised
 from ml.speaker.compensation import Plda, discriminants, scatters, wccn, whitening
+from ml.speaker.fusion import parts_of
 from ml.speaker.ivectors import Variability
 from ml.speaker.methods import METHODS, ONNX, assemble
 from ml.speaker.ubm import Ubm
@@ -39,7 +40,9 @@ class Heard:
 
     @classmethod
     def of(cls, readers: Sequence[Floats], around: Surroundings, encoder: Extractor, rng: np.random.Generator) -> Self:
-        vectors, frames, natural = [], [], []
+        vectors: list[Floats] = []
+        frames: list[Floats] = []
+        natural = []
         for reader in readers:
             for speed in SPEEDS:
                 own = list(windows(reader, speed, WINDOWS, around, rng))
@@ -60,9 +63,11 @@ def fit(heard: Heard, network: Path, encoder: Extractor, rng: np.random.Generato
     extracted: dict[str, Floats] = {}
     for method in (name for name in METHODS if name != ONNX):
         backend = assemble(method, arrays, network, lambda: encoder)
-        if (version := backend.extractor.version) not in extracted:
-            extracted[version] = np.array([[backend.extractor(window) for window in own] for own in heard.natural])
-        arrays[f"scales.{method}"] = np.array(_scale(backend, extracted[version]), np.float32)
+        for part in (parts := parts_of(backend.extractor)):
+            if part.version not in extracted:
+                extracted[part.version] = np.array([[part(window) for window in own] for own in heard.natural])
+        vectors = np.dstack([extracted[part.version] for part in parts])
+        arrays[f"scales.{method}"] = np.array(_scale(backend, vectors), np.float32)
     return arrays
 
 

@@ -40,9 +40,9 @@ class Lessons:
     @classmethod
     def of(cls, readers: Sequence[Floats], around: Surroundings, rng: np.random.Generator) -> Self:
         def roots(samples: Floats, in_room: bool) -> Floats:
-            room = around.rooms[rng.integers(len(around.rooms))] if in_room else None
+            room = around.rooms[int(rng.integers(len(around.rooms)))] if in_room else None
             powers = band_powers(through(samples, room)[: len(samples)])
-            return np.sqrt(powers / powers.mean()).astype(np.float16)
+            return np.asarray(np.sqrt(powers / powers.mean()), np.float16)
 
         voices = (soxr.resample(reader, RATE * speed, RATE) for reader in readers for speed in SPEEDS)
         kinds = {
@@ -60,7 +60,7 @@ class Lessons:
         def window(among: Any) -> Floats:
             roots = among[rng.integers(len(among))]
             first = rng.integers(max(1, len(roots) - frames))
-            return np.square(roots.take(range(first, first + frames), axis=0, mode="wrap"), dtype=np.float32)
+            return np.asarray(roots.take(range(first, first + frames), axis=0, mode="wrap"), np.float32) ** 2
 
         def decibels(db: Floats) -> Floats:
             return np.power(10, db / 10, dtype=np.float32)

@@ -12,7 +12,7 @@ from annotation.services import jobs, projects
 from annotation.templatetags.figures import count
 from ml.charts import cell
 from ml.speaker.embeddings import from_folder
-from ml.speaker.methods import DEFAULT, METHODS, ONNX
+from ml.speaker.methods import METHODS, ONNX
 from ml.time import to_seconds
 
 
@@ -23,7 +23,7 @@ class Command(EarmarkCommand):
         parser.add_argument("project")
         choice = parser.add_mutually_exclusive_group()
         choice.add_argument(
-            "--method", choices=METHODS, help=f"compare them this way from now on (at first: {DEFAULT})"
+            "--method", choices=METHODS, help="compare them this way from now on"
         )
         choice.add_argument("--model", type=Path, metavar="FOLDER", help="or by the ONNX speaker model in this folder")
         parser.add_argument(
