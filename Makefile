@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run link test lint bench voice splits
+.PHONY: run link test lint bench voice splits speaker
 
 # make run                 the demo
 # make run AUDIO=folder    your recordings
@@ -20,7 +20,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 
 bench: .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
-	for name in accuracy intervals remaining audits affect paper classic voice voice_tuning voice_classifiers segments channels ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in accuracy intervals remaining audits affect paper classic voice voice_tuning voice_classifiers segments channels speaker ingest memory round label_page timeline review explore transfer; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # Retrains ml/voice/weights. See docs/voice.md.
 voice: scripts/.training/installed
@@ -29,6 +29,10 @@ voice: scripts/.training/installed
 # Retrains ml/segments/weights. See docs/segments.md.
 splits: scripts/.training/installed
 	scripts/.training/bin/python -m scripts.train_splits
+
+# Retrains ml/speaker/weights. See docs/speakers.md.
+speaker: scripts/.training/installed
+	scripts/.training/bin/python -m scripts.train_speaker
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11 or later. Try: make PYTHON=python3.12")'
