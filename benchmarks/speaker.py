@@ -35,20 +35,22 @@ class Printed:
     enrolment: Floats  # (windows, conditions, dims)
     tests: Floats  # (windows, dims)
 
-    def folds(self, speakers: Ints | None = None) -> Iterator[tuple[Known, Mask]]:
-        """The speakers as one half enrols them, and which tests are of the other half."""
+    def folds(self, speakers: Ints | None = None) -> Iterator[tuple[Known, Mask, Ints]]:
+        """The speakers as one half enrols them, which tests are of the other half, and the clusters of those."""
         whose, halves = self.trials.enrolment.speakers, self.trials.enrolment.halves
         for half in (0, 1):
             enrolled = np.unique(whose) if speakers is None else speakers
             samples = {n + 1: [self.enrolment[(whose == n) & (halves != half)]] for n in enrolled.tolist()}
             examples = examples_of(samples, self.tests[:0], np.zeros(0, int))
-            yield Known.of(self.backend, examples), self.trials.tests.halves == half
+            corpus = self.tests[tested := self.trials.tests.halves == half]
+            clusters = cluster(self.backend, corpus)[0]
+            yield Known.of(self.backend, examples, corpus, clusters), tested, clusters
 
     def scores(self) -> tuple[Floats, Floats, Mask]:
         """(tests, speakers) each: the scores, the speakers' own thresholds, and whether the test is theirs."""
         is_own = self.trials.tests.speakers[:, None] == np.unique(self.trials.enrolment.speakers)
         scores, thresholds = np.zeros((2, *is_own.shape))
-        for known, tested in self.folds():
+        for known, tested, _ in self.folds():
             scores[tested], thresholds[tested] = known.scores(self.tests[tested]), known.thresholds
         return scores, thresholds, is_own
 
@@ -110,8 +112,8 @@ def newcomers(printed: Printed) -> list[str]:
     """With half of the speakers enrolled, and then the other half."""
     speakers, said, truth, is_known = np.unique(printed.trials.enrolment.speakers), [], [], []
     for enrolled in np.array_split(np.random.default_rng(0).permutation(speakers), 2):
-        for known, tested in printed.folds(enrolled):
-            found = known.recognise(printed.tests[tested], cluster(printed.backend, printed.tests[tested])[0])
+        for known, tested, clusters in printed.folds(enrolled):
+            found = known.recognise(printed.tests[tested], clusters)
             said += np.where(found["rival"] == SOMEONE_NEW, SOMEONE_NEW, found["label"]).tolist()
             truth += (printed.trials.tests.speakers[tested] + 1).tolist()
             is_known += np.isin(printed.trials.tests.speakers[tested], enrolled).tolist()
@@ -158,7 +160,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.det and options.det.suffix[1:] not in MEDIA_TYPES:
         parser.error(f"--det takes a file that ends in one of: {', '.join(MEDIA_TYPES)}")
-    mixes = [speaker_trials.read_speech(name, noisy, 6) for name, noisy in (("the thesis's mixes", 0.56), ("noise in all", 1))]
+    mixes = [
+        speaker_trials.read_speech(name, noisy, 6)
+        for name, noisy in (("the thesis's mixes", 0.56), ("noise in all", 1))
+    ]
     # Mixed only once, since a cluster would otherwise be of one utterance in several noises.
     once = speaker_trials.read_speech("LibriSpeech, mixed", 0.56, mixes=1)
     others = [once, speaker_trials.meetings(), speaker_trials.acted(), speaker_trials.digits()]

@@ -95,7 +95,9 @@ def meetings() -> Trials:
 def _readers() -> tuple[list[tuple[Floats, str, int]], Windows]:
     files = sorted(DATA.glob("librispeech/ten-speakers/*.opus"))
     utterances = [(_voice(file), file.name.split("-")[0], n // 5 % 2) for n, file in enumerate(files)]
-    return utterances, Windows.of([(window, who, half) for speech, who, half in utterances for window in windows_of([speech])])
+    return utterances, Windows.of(
+        [(window, who, half) for speech, who, half in utterances for window in windows_of([speech])]
+    )
 
 
 def _alone() -> Iterator[tuple[str, Floats]]:

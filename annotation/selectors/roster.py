@@ -41,7 +41,7 @@ def known_speakers_of(project: Project, made: voices.Voiceprints | None) -> Know
     made = made or voices.Voiceprints("", np.zeros(0, voices.CLUSTERED), np.zeros((0, 0)))
     labels = TierMarks(voices.speaker_tier(project)).on(made.segments).labels
     examples = voices.known_examples(project, made, labels)
-    return Known.of(voices.backend_of(project), examples) if examples else None
+    return Known.of(voices.backend_of(project), examples, made.prints, made.segments["cluster"]) if examples else None
 
 
 def roster(project: Project) -> list[Speaker]:

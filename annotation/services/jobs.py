@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
 from annotation.models import Job, Project, Voices
-from annotation.selectors.voices import is_behind
+from annotation.selectors.voices import is_behind, speaker_tier
 from annotation.services.claims import Claim, Superseded, claim_next, claimable, is_attended
 from ml.errors import EarmarkError
 
@@ -100,8 +100,11 @@ def request_round(project: Project) -> Job:
 
 @transaction.atomic
 def request_voices(project: Project, *, start: bool = False) -> None:
-    """Have the voiceprints brought up to date, if the project uses them. With `start`, it does from now on."""
-    if start:
+    """Have the voiceprints brought up to date, if the project uses them. With `start`, it does from now on.
+
+    So it does once a speaker is labelled, unless its features are `classic`: nothing is mixed into those unasked.
+    """
+    if start or (project.features == Project.Features.ENCODER and speaker_tier(project).annotation_set.exists()):
         Voices.objects.get_or_create(project=project)
     jobs = project.jobs.filter(kind=Job.Kind.VOICES)
     # One that failed would only fail again, until someone asks for that.

@@ -34,8 +34,10 @@ class Lesson(BaseLesson):
         self.belief, self.held_out = learn(
             self.draft.pool, self.coverage.labels, self.extra, self.marks.allowed, self.speakers.of_rows(self.marks)
         )
-        self._heed_denials()
         self.recognition = recognition(self.marks, self.draft.pool.segments, self.coverage.labels)
+        if self.recognition:
+            self.belief, self.held_out = self.recognition.blend(self.belief, self.held_out, self.coverage.labels)
+        self._heed_denials()
 
     @cached_property
     def assessment(self) -> Assessment:

@@ -10,11 +10,11 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Annotation, Check, Hunt, Lease, Project, QueueItem, Recording, Skip, Tier, Voices
+from annotation.models import Annotation, Check, Hunt, Lease, Project, QueueItem, Recording, Skip, Tier
 from annotation.selectors.hunts import unnamed
 from annotation.selectors.settled import overlapping, settled
 from annotation.services import hunts
-from annotation.services.jobs import request_round, request_voices
+from annotation.services.jobs import request_round
 from annotation.services.offers import Item, Offer, offers
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -49,7 +49,6 @@ def take(
         raise EarmarkError("Ask for a hunt's segments with the hunt and its own tier alone.")
     project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     Lease.objects.filter(tier__in=tiers, expires__lt=timezone.now()).delete()
-    _start_voices(project, tiers)
 
     def first(n: int, intervals: QuerySet[Any], *order: str) -> list[Item]:
         candidates = _open(intervals, tiers, user, holder).order_by(*order)
@@ -102,13 +101,6 @@ def skip(*, id: UUID, recording: Recording, span: Span, tier: Tier, user: User, 
 def unskip(project: Project, skips: QuerySet[Skip]) -> None:
     request_round(project)
     skips.delete()
-
-
-def _start_voices(project: Project, tiers: Sequence[Tier]) -> None:
-    """Once people label speakers, voiceprints are wanted, to tell when a voice is someone new."""
-    speakers = [tier for tier in tiers if tier.role == Tier.Role.SPEAKER]
-    if speakers and not Voices.objects.filter(project=project).exists() and speakers[0].annotation_set.exists():
-        request_voices(project, start=True)
 
 
 def _open(intervals: QuerySet[Any], tiers: Sequence[Tier], user: User, holder: UUID) -> QuerySet[Any]:

@@ -1,4 +1,4 @@
-"""What voiceprints add to the speaker tier's lesson: speakers who are only enrolled, and voices that are nobody's."""
+"""What voiceprints add to the speaker tier's lesson: a second opinion, enrolled speakers, and new voices."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,11 @@ import numpy as np
 from annotation.models import Tier
 from annotation.selectors import voices
 from annotation.selectors.marks import TierMarks
-from ml.arrays import Ints, Mask, Records
-from ml.learning.belief import SUGGESTION
+from ml.arrays import Floats, Ints, Mask, Records
+from ml.learning.belief import SUGGESTION, Belief
 from ml.learning.coverage import touched
+from ml.learning.svm import HeldOut
+from ml.speaker.blending import blended
 from ml.speaker.known import SOMEONE_NEW, Known
 
 #: An enrolled speaker is suggested by voiceprint until the tier's own model has this many examples of them.
@@ -18,18 +20,24 @@ ENOUGH_EXAMPLES = 20
 
 @dataclass(frozen=True)
 class Recognition:
+    known: Known
+    prints: Floats
+    #: For each row of the pool, its row in `prints` or −1.
+    rows: Ints
     #: For each row of the pool: a `SUGGESTION`, and a `CLUSTERED`. Both are 0 where there is no voiceprint yet.
     found: Records
     clustered: Records
-    #: The labels that have a voice model, and those of them for whom it has the last word.
-    known: Ints
+    #: The labels for whom `found` has the last word.
     enrolled: Ints
+
+    def blend(self, belief: Belief, held_out: HeldOut | None, labels: Ints) -> tuple[Belief, HeldOut | None]:
+        return blended(belief, held_out, labels, self.known.backend, self.prints, self.rows)
 
     def amend(self, suggestions: Records) -> None:
         """Change what the tier's own model suggests. It stands for a speaker whom no voiceprint could speak for."""
         theirs, ours = suggestions["label"], self.found["label"]
         is_named = (ours > 0) & ((theirs == 0) | np.isin(ours, self.enrolled))
-        is_new = (self.found["rival"] == SOMEONE_NEW) & np.isin(theirs, [0, *self.known])
+        is_new = (self.found["rival"] == SOMEONE_NEW) & np.isin(theirs, [0, *self.known.labels])
         suggestions[is_named | is_new] = self.found[is_named | is_new]
 
     def newcomers_first(self, asked: Ints, among: Ints, suggestions: Records, batch: int) -> Ints:
@@ -50,7 +58,8 @@ def recognition(marks: TierMarks, segments: Records, labels: Ints) -> Recognitio
     own_labels[rows[has_print]] = labels[has_print]
     if not (examples := voices.known_examples(project, made, own_labels)):
         return None
-    known, clusters = Known.of(voices.backend_of(project), examples), made.segments["cluster"]
+    clusters = made.segments["cluster"]
+    known = Known.of(voices.backend_of(project), examples, made.prints, clusters)
     said = known.recognise(made.prints[: len(clusters)], clusters, _ruled_out(marks, made.segments, known.labels))
     # Nobody is new whose cluster a person has labelled some of, or in a recording that lists its speakers.
     said["rival"][
@@ -61,7 +70,9 @@ def recognition(marks: TierMarks, segments: Records, labels: Ints) -> Recognitio
     found["label"][touched(segments, marks.denials)] = 0
     used, counts = np.unique(labels, return_counts=True)
     enrolled = list(voices.enrolments_of(project).values_list("speaker", flat=True))
-    return Recognition(found, clustered, known.labels, np.setdiff1d(enrolled, used[counts >= ENOUGH_EXAMPLES]))
+    return Recognition(
+        known, made.prints, rows, found, clustered, np.setdiff1d(enrolled, used[counts >= ENOUGH_EXAMPLES])
+    )
 
 
 def _ruled_out(marks: TierMarks, segments: Records, labels: Ints) -> Mask | None:

@@ -12,7 +12,7 @@ from ml.speaker.compensation import means_of
 SAMPLE, PASSES, CHUNK = 3000, 8, 4096
 SMALLEST = 3
 #: Mean cosines, about the middle of all voices: within a cluster, and between it and a segment that joins it.
-ALIKE, JOINS = 0.3, 0.2
+ALIKE, JOINS = 0.35, 0.2
 
 
 def cluster(backend: Backend, prints: Floats) -> tuple[Ints, Floats]:

@@ -14,6 +14,7 @@ from ml.audio.mel import RATE
 from ml.errors import EarmarkError
 from ml.features.extractor import at_fixed_level
 from ml.learning.geometry import unit_length
+from ml.runtime import open_graph
 from ml.speaker.backend import Cosine, Scale
 from ml.speaker.filterbanks import filterbanks
 
@@ -56,13 +57,8 @@ class Embedder(Cosine):
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern, options.log_severity_level = False, 4
         try:
-            return onnxruntime.InferenceSession(self._file, options, providers=["CPUExecutionProvider"])
+            return open_graph(self._file)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise EarmarkError(f"{self._file.name} cannot be loaded as an ONNX model: {_brief(error)}") from error
 

@@ -17,10 +17,12 @@ from ml.speaker.rates import Det
 SOMEONE_NEW = -1
 FOLDS = 5
 #: A threshold lies half way from the back end's to the speaker's own once it rests on this many examples.
-HALF_WAY = 10
+HALF_WAY = 30
 MOST_EXAMPLES, MOST_IMPOSTORS, CHUNK = 200, 2000, 4096
 #: A voice is new if it falls this many spreads short of every threshold. Nearer than that, nothing is said.
 CLEARLY = 0.5
+#: Clusters whose scores differ by fewer spreads than this may all be of one person.
+APART = 1.5
 #: Log odds for each spread.
 SHARPNESS = 2.5
 
@@ -60,20 +62,22 @@ class Known:
     curves: list[Det | None]
 
     @classmethod
-    def of(cls, backend: Backend, speakers: Mapping[int, Examples]) -> Self:
-        """At least one speaker, by label."""
+    def of(cls, backend: Backend, speakers: Mapping[int, Examples], prints: Floats, clusters: Ints) -> Self:
+        """At least one speaker, by label, and the corpus: its (n, dims) voiceprints, in (n,) clusters from 1."""
         each = max(1, MOST_IMPOSTORS // len(speakers))
         tested = [own.prints[:: -(-len(own.prints) // each)] for own in speakers.values()]
         whose = np.repeat(np.arange(len(tested)), list(map(len, tested)))
         models = np.stack([backend.enrol(own.prints) for own in speakers.values()])
-        scores, thresholds = backend.scores(models, np.vstack(tested)), np.full(len(models), backend.scale.threshold)
+        scores, thresholds = backend.scores(models, np.vstack(tested)), _in_corpus(backend, models, prints, clusters)
         curves: list[Det | None] = []
         for n, own in enumerate(speakers.values()):
             stretches, others = len(np.unique(own.stretches)), scores[whose != n, n]
             curves.append(curve := Det.of(_held_out(backend, own), others) if stretches > 1 and len(others) else None)
             if curve:
-                evidence = min(stretches, len(others))
-                thresholds[n] += (curve.equal_error()[1] - thresholds[n]) * evidence / (evidence + HALF_WAY)
+                equal, evidence = curve.equal_error()[1], min(stretches, len(others))
+                shrunk = thresholds[n] + (equal - thresholds[n]) * evidence / (evidence + HALF_WAY)
+                # However few the examples, a threshold that lets half of the other speakers in is too low.
+                thresholds[n] = max(shrunk, min(equal, others.mean() + others.std() / 2))
         return cls(backend, np.array(list(speakers)), models, thresholds, curves)
 
     def scores(self, prints: Floats) -> Floats:
@@ -105,6 +109,20 @@ class Known:
             found["label"][rows] = np.where(best >= 0, self.labels[both.argmax(axis=1)], 0)
             found["confidence"][rows], found["rival"][rows] = chances.max(axis=1), is_new * SOMEONE_NEW
         return found
+
+
+def _in_corpus(backend: Backend, models: Floats, prints: Floats, clusters: Ints) -> Floats:
+    """(speakers,) the back end's threshold, raised where all of a corpus scores high for a shared room or language.
+
+    The clusters that score lowest are taken for other people, if they lie well below the best.
+    """
+    usual, rows = np.full(len(models), backend.scale.threshold), np.flatnonzero(clusters)
+    if not len(rows := rows[:: len(rows) // CHUNK + 1]):
+        return usual
+    means = means_of(backend.scores(models, prints[rows]), np.unique(clusters[rows], return_inverse=True)[1])
+    low, top = np.quantile(means, [0.25, 1], axis=0, method="lower")
+    raised = np.minimum(low + usual, (low + top) / 2)
+    return np.where(top - low > APART * backend.scale.spread, np.maximum(usual, raised), usual)
 
 
 def _some(items: list[T]) -> list[T]:

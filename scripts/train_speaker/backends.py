@@ -73,6 +73,8 @@ def fit(heard: Heard, network: Path, encoder: Extractor, rng: np.random.Generato
 
 def _on_the_encoder(heard: Heard) -> Iterator[tuple[str, dict[str, Floats]]]:
     mean, deviation = heard.vectors.mean(axis=0), heard.vectors.std(axis=0)
+    # Some units hardly ever fire here. Scaled up, they would drown the rest in a corpus where they do.
+    deviation = np.maximum(deviation, np.median(deviation) / 4)
     between, within = scatters((heard.vectors - mean) / deviation, heard.voices)
     # WCCN keeps every axis that it is given. So that its matrix stays small, those are the principal components.
     axes = np.linalg.eigh(between + within)[1][:, -2 * ENCODER_DIMS :]

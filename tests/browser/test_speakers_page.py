@@ -7,7 +7,7 @@ from tests.sounds import HIGH, LOW, turns, wav
 
 
 def test_voices_are_named_enrolled_verified_and_found_to_be_new(study, page, tmp_path):
-    pitches = [LOW, HIGH, LOW, 190, LOW, HIGH] * 4
+    pitches = [LOW, HIGH, LOW, 50, LOW, HIGH] * 4
     study.add(wav(tmp_path / "talk.wav", turns(pitches)))
     page.goto(f"{study.pages}speakers/")
     expect(page.locator(".cluster .size")).to_have_text(["12 segments", "8 segments", "4 segments"], timeout=120_000)
@@ -40,7 +40,7 @@ def test_voices_are_named_enrolled_verified_and_found_to_be_new(study, page, tmp
 
     study.settle()
     annotator = Annotator(page).open(f"{study.pages}label/?tier=speaker")
-    assert (annotator.suggestion, pitches[(span := annotator.span).start // 2000]) == ("Someone new", 190)
+    assert (annotator.suggestion, pitches[(span := annotator.span).start // 2000]) == ("Someone new", 50)
     annotator.press("Enter")
     annotator.saved()
     assert (*span, "Speaker 3") in study.said("speaker")

@@ -12,8 +12,11 @@ from sklearn.mixture import GaussianMixture
 from ml.audio.load import load
 from ml.errors import EarmarkError
 from ml.learning.geometry import unit_length
+from ml.learning.learn import learn
+from ml.simulation.replay import pool_of
 from ml.speaker import clusters
 from ml.speaker.backend import Scale, scored
+from ml.speaker.blending import blended
 from ml.speaker.cepstra import DIMS, normalised
 from ml.speaker.compensation import Plda, discriminants, scatters, wccn
 from ml.speaker.embeddings import Embedder, from_folder
@@ -122,10 +125,32 @@ def test_identical_or_too_few_voices_make_at_most_one_cluster(count):
     assert np.isfinite(typicality).all()
 
 
+def test_what_a_corpus_shares_raises_the_threshold_unless_it_is_all_one_person():
+    prints, whose = people(5, 20, noise=0.6)
+    prints = unit_length(prints + np.float32(1 / 8))  # so that strangers score about 0.55
+    examples = examples_of({}, prints, np.where(np.arange(100) < 5, whose, 0))
+    found = Known.of(COSINE, examples, prints, whose).recognise(prints, whose)
+    assert found["label"].tolist() == (whose == 1).tolist()
+    assert Known.of(COSINE, examples, prints[:20], np.arange(20) % 4 + 1).thresholds.tolist() == [0.3]
+
+
+def test_voiceprints_mend_a_model_that_hears_only_rooms_and_spare_what_has_none():
+    (prints, whose), rng = people(3, 40, noise=0.6), np.random.default_rng(0)
+    pool = pool_of(rng.normal(size=(120, 64)).astype(np.float32), np.ones(120, bool), rng)
+    labels, rows = np.where(np.arange(120) % 8 == 0, whose, 0), np.r_[:119, -1]
+    before, _ = learnt = learn(pool, labels, allowed={2: [3]})
+    after, held_out = blended(*learnt, labels, COSINE, prints, rows)
+    assert np.mean(before.suggestions()["label"] == whose) < 0.6
+    assert after.suggestions()["label"][:119].tolist() == [1, 3, *whose[2:119]]
+    assert (held_out.accuracy, after.scores[119].tolist()) == (1, before.scores[119].tolist())
+
+
 def test_a_speaker_with_a_double_gets_a_stricter_threshold_and_a_stranger_is_new():
     prints, whose = people(4, 60, noise=0.6)
     prints[whose == 2] = unit_length(prints[whose == 2] + 1.2 * prints[whose == 1])
-    known = Known.of(COSINE, examples_of({}, prints, np.where((whose < 4) & (np.arange(240) % 2 == 0), whose, 0)))
+    known = Known.of(
+        COSINE, examples_of({}, prints, np.where((whose < 4) & (np.arange(240) % 2 == 0), whose, 0)), prints, whose
+    )
     assert known.thresholds[0] > known.thresholds[2] + 0.1
     found = known.recognise(prints, whose)
     assert found["label"].tolist() == np.where(whose < 4, whose, 0).tolist()

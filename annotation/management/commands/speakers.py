@@ -22,9 +22,7 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         choice = parser.add_mutually_exclusive_group()
-        choice.add_argument(
-            "--method", choices=METHODS, help="compare them this way from now on"
-        )
+        choice.add_argument("--method", choices=METHODS, help="compare them this way from now on")
         choice.add_argument("--model", type=Path, metavar="FOLDER", help="or by the ONNX speaker model in this folder")
         parser.add_argument(
             "--clusters", action="store_true", help="print the segments of the unnamed clusters instead"
