@@ -69,7 +69,6 @@ class NamingSerializer(serializers.ModelSerializer[Naming]):
 class Clusters(InProject[Voices]):
     queryset = Voices.objects.none()
     serializer_class = ClusteringSerializer
-    lookup_url_kwarg = "number"
 
     @extend_schema(parameters=[Paged])
     def list(self, request: Request, **url: Any) -> Response:
@@ -91,11 +90,11 @@ class Clusters(InProject[Voices]):
 
     @extend_schema(parameters=[Members], responses=MemberSerializer(many=True))
     @action(detail=True)
-    def members(self, request: Request, number: int, **url: Any) -> Response:
+    def members(self, request: Request, pk: int, **url: Any) -> Response:
         """The least typical first, since those are the likeliest strays."""
         asked = self.read(Members, request.query_params.dict())
         clustering = Clustering.named(self.project, asked["stem"])
-        rows = clustering.rows_of(number)[::-1][asked["page"]]
+        rows = clustering.rows_of(pk)[::-1][asked["page"]]
         return Response(MemberSerializer(clustering.members(rows), many=True).data)
 
 

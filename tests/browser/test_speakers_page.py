@@ -35,7 +35,7 @@ def test_voices_are_named_enrolled_verified_and_found_to_be_new(study, page, tmp
     expect(page.locator(".cluster .like").first).to_have_text("Sounds like Hi", timeout=120_000)
     expect(page.locator("line-chart .legend button")).to_have_count(2)
     page.get_by_label("Audio to verify").set_input_files(wav(tmp_path / "who.wav", turns([LOW], seed=2)))
-    page.get_by_role("button", name="Verify").click()
+    page.get_by_role("button", name="Verify", exact=True).click()
     expect(page.locator("#verdict .note")).to_have_text("It matches <b>Lo.")
 
     study.settle()
