@@ -98,6 +98,7 @@ def sets(part: Part) -> dict[str, list[Recording]]:
         "meetings": material.meetings(part),
         "mixes of read speech": read,
         "mixes of acted speech and digits": material.other_speech(part),
+        "mixes of read speech, with no room": material.read_speech(part, indoors=False),
         "mixes by telephone": material.by_telephone(read),
         "vocal events": material.events(part),
         "non-vocal clips": (noises := material.noises(part)),
@@ -109,7 +110,7 @@ def sets(part: Part) -> dict[str, list[Recording]]:
 if __name__ == "__main__":
     every = sets("develop" if "--develop" in sys.argv else "test")
     results = {name: [detect(recordings) for detect in DETECTORS.values()] for name, recordings in every.items()}
-    speech, clips = list(every)[:4], list(every)[4:]
+    speech, clips = list(every)[:5], list(every)[5:]
 
     def row(title: str, measure: Callable[..., str], name: str, *kind: str) -> list[str]:
         return [title, *(measure(every[name], each, *kind) for each in results[name])]

@@ -42,26 +42,26 @@ def meetings(part: Part) -> list[Recording]:
     return [marked(load(file), turns) for file, turns in Corpus(DATA, part).meetings().items()]
 
 
-def read_speech(part: Part, scenes: int = SCENES) -> list[Recording]:
-    return mixed([phrase for file in Corpus(DATA, part).speech() for phrase in phrases(load(file))], part, scenes)
+def read_speech(part: Part, *, indoors: bool = True) -> list[Recording]:
+    return mixed([phrase for file in Corpus(DATA, part).speech() for phrase in phrases(load(file))], part, indoors=indoors)
 
 
 def other_speech(part: Part) -> list[Recording]:
     """Acted emotions and spoken digits: corpora that training never sees."""
     acted = [file for file in sorted((DATA / "ravdess").rglob("*.opus")) if _in(part, file.stem[-2:])][::3]
     digits = [file for file in sorted((DATA / "digits").glob("*.opus")) if _in(part, file.stem.split("_")[1])][::7]
-    return mixed([load(file) for file in acted + digits], part, SCENES)
+    return mixed([load(file) for file in acted + digits], part)
 
 
-def mixed(speech: Sequence[Floats], part: Part, scenes: int) -> list[Recording]:
+def mixed(speech: Sequence[Floats], part: Part, *, indoors: bool = True) -> list[Recording]:
     """By the thesis's recipe. The rooms of the part `test` are measured ones, and all others are synthetic."""
     rng, kinds = np.random.default_rng(7), dict[str, list[Floats]]()
     for file in Corpus(DATA, part).noises():
         kinds.setdefault(file.parent.name, []).append(load(file))
     measured = sorted((DATA / "rooms").glob("*.wav"))
     rooms = [load(file) for file in measured] if part == "test" else [room(rng) for _ in range(50)]
-    surroundings = Surroundings(list(kinds.values()), [rustle(rng) for _ in range(10)], rooms)
-    return [Recording(*each) for each in islice(mixes(speech, surroundings, rng, Recipe()), scenes)]
+    surroundings = Surroundings(list(kinds.values()), [rustle(rng) for _ in range(10)], rooms if indoors else ())
+    return [Recording(*each) for each in islice(mixes(speech, surroundings, rng, Recipe()), SCENES)]
 
 
 def by_telephone(recordings: Sequence[Recording]) -> list[Recording]:

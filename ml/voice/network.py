@@ -11,7 +11,7 @@ from ml.errors import EarmarkError
 from ml.runtime import open_graph
 from ml.voice.listening import WEIGHTS, Judging, Rule
 
-RULE = Rule(onset=1.7, sustain=0, smoothing=3, padding=(3, 6))
+RULE = Rule(onset=1.5, sustain=0, smoothing=3, padding=(5, 12))
 FEATURES = 192
 #: A tuning holds a weight for each feature, a bias, the most that they may raise the log odds by, and the frames to add
 #: to the padding before and after.

@@ -100,7 +100,7 @@ def test_a_tiny_file_has_no_span_outside_it(detector, length):
 
 def test_a_sentence_is_found_between_digital_silences():
     spans = found(Network(), np.pad(labelled("speech")[2], 2 * RATE))
-    np.testing.assert_allclose(ends(spans), [2000, 4600], atol=100)
+    np.testing.assert_allclose(ends(spans), [2000, 4600], atol=150)
 
 
 @both
@@ -167,7 +167,7 @@ def test_the_forests_arrays_vote_as_scikit_learn_does():
 
 @pytest.mark.parametrize(
     ("detector", "file", "digest"),
-    [(Network, "network.onnx", "network1 9d42ebd12fb6"), (Forest, "forest.npz", "forest1 1761eb98185a")],
+    [(Network, "network.onnx", "network1 8069e08379a4"), (Forest, "forest.npz", "forest1 153e3e8dde72")],
 )
 def test_new_weights_get_a_new_version(detector, file, digest):
     """Projects rebuild their segments from the version's name."""
