@@ -22,12 +22,15 @@ from ml.audio.mel import HOP, RATE
 from ml.audio.read import Reader
 from ml.features.extractor import Extractor
 from ml.features.load import load_extractor
-from ml.features.vectors import split_and_encode
+from ml.features.vectors import encode, split_and_encode
+from ml.learning.learn import learn
 from ml.mixing.dynamics import at_reference, gain
 from ml.mixing.recipe import Recipe
 from ml.mixing.scenes import scene
 from ml.mixing.surroundings import Surroundings
-from ml.simulation.replay import pool_of, replay
+from ml.simulation.replay import Learner, pool_of, replay
+from ml.speaker.blending import blended
+from ml.speaker.methods import default_method, load_backend
 from ml.time import Span, from_samples
 from ml.voice.segmentation import Hearing, Segmentation
 
@@ -129,9 +132,18 @@ def shares(rows: Records, speaking: Mask) -> Ints:
     return np.array([marked[start // 10 : end // 10].sum(axis=0) for start, end in rows[["start", "end"]].tolist()])
 
 
-def confusion(rows: Records, speaking: Mask) -> list[float]:
+def with_voiceprints(flac: Path, rows: Records) -> Learner:
+    """The speaker tier's learner."""
+    backend = load_backend(default_method("encoder", ""), flac.parent)
+    spans = [(Span(*ends), 0) for ends in rows[["start", "end"]].tolist()]
+    prints = backend.prints(encode(flac, spans, backend.extractor)["vector"])
+    return lambda pool, labels: blended(*learn(pool, labels), labels, backend, prints, np.arange(len(pool)))
+
+
+def confusion(rows: Records, speaking: Mask, learners: Sequence[Learner]) -> list[float]:
     """Of the speech time: what lies in no segment, and what is given to someone who is not speaking, first if every
-    segment had its main speaker and then after the queue's labels. A segment that is mostly not speech is skipped.
+    segment had its main speaker and then after the queue's labels, for each learner.
+    A segment that is mostly not speech is skipped.
     """
     frames = shares(rows, speaking)
     main, spoken = frames[:, :-1].argmax(axis=1), frames[:, -1]
@@ -140,18 +152,19 @@ def confusion(rows: Records, speaking: Mask) -> list[float]:
     def confused(named: Ints) -> float:
         return float((spoken - frames[np.arange(len(rows)), named] * (named >= 0)).sum() / whole)
 
-    after = []
-    for rng in map(np.random.default_rng, range(ORDERS)):
-        pool = pool_of(rows["vector"], np.ones(len(rows), bool), rng)
-        *_, last = replay(pool, truth, budget=LABELS, batch=BATCH, rng=rng)
-        after.append(confused(np.where(last.labels, last.labels, last.belief.suggestions()["label"]) - 1))
-    return [1 - spoken.sum() / whole, confused(main), float(np.mean(after))]
+    def after_labels(learner: Learner, seed: int) -> float:
+        pool = pool_of(rows["vector"], np.ones(len(rows), bool), rng := np.random.default_rng(seed))
+        *_, last = replay(pool, truth, budget=LABELS, batch=BATCH, rng=rng, learner=learner)
+        return confused(np.where(last.labels, last.labels, last.belief.suggestions()["label"]) - 1)
+
+    after = [sum(after_labels(learner, seed) for seed in range(ORDERS)) / ORDERS for learner in learners]
+    return [1 - spoken.sum() / whole, confused(main), *after]
 
 
 def confusion_rows(said: Sequence[Sequence[Floats]], extractor: Extractor, flac: Path) -> Iterator[list[str]]:
     places = {"two rooms": surroundings(), "no room": replace(surroundings(), rooms=())}
     for (name, recipe), (place, around) in product(RECIPES.items(), places.items()):
-        results, hours = np.zeros((2, CONVERSATIONS, 5)), 0.0
+        results, hours = np.zeros((2, CONVERSATIONS, 6)), 0.0
         for index, rng in enumerate(map(np.random.default_rng, range(CONVERSATIONS))):
             talk = conversation([said[n] for n in rng.permutation(len(said))[:4]], around, recipe, rng)
             soundfile.write(flac, talk.samples, RATE, "PCM_16")
@@ -159,7 +172,8 @@ def confusion_rows(said: Sequence[Sequence[Floats]], extractor: Extractor, flac:
             for splits in (False, True):
                 began = time.process_time()
                 rows = segmented(flac, extractor, splits)
-                results[int(splits), index] = time.process_time() - began, len(rows), *confusion(rows, talk.speaking)
+                seconds, learners = time.process_time() - began, [learn, with_voiceprints(flac, rows)]
+                results[int(splits), index] = seconds, len(rows), *confusion(rows, talk.speaking, learners)
         for split, result in zip(("no", "yes"), results, strict=True):
             seconds, count, *means = result.mean(axis=0)
             spread = f"{result[:, -1].min():.1%} to {result[:, -1].max():.1%}"
@@ -197,7 +211,14 @@ def main(wanted: Sequence[str], folder: Path) -> None:
         header = ["Recordings", "Split", "Segments", "Confusion, all labelled"]
         table(header, (meeting_row(extractors[0], splits, flac) for splits in (False, True)))
     if "confusion" in wanted:
-        header = ["Segments", "Speech missed", "Confusion, all labelled", f"After {LABELS} labels", "Range"]
+        header = [
+            "Segments",
+            "Speech missed",
+            "Confusion, all labelled",
+            f"{LABELS} labels, vectors alone",
+            f"{LABELS} labels",
+            "Range",
+        ]
         table(["Mix", "Split", *header, "CPU s an hour"], confusion_rows(said, extractors[0], flac))
 
 
