@@ -43,7 +43,9 @@ def meetings(part: Part) -> list[Recording]:
 
 
 def read_speech(part: Part, *, indoors: bool = True) -> list[Recording]:
-    return mixed([phrase for file in Corpus(DATA, part).speech() for phrase in phrases(load(file))], part, indoors=indoors)
+    return mixed(
+        [phrase for file in Corpus(DATA, part).speech() for phrase in phrases(load(file))], part, indoors=indoors
+    )
 
 
 def other_speech(part: Part) -> list[Recording]:

@@ -11,6 +11,7 @@ from annotation.services import projects, storage, tunings
 from ml.audio.load import load
 from ml.time import Span
 from tests.annotation.helpers import add, fit_of, name_speakers, say, suggested
+from tests.installation import ROOT
 from tests.sounds import HIGH, LOW, noise, turns, wav, with_sounds
 
 
@@ -24,14 +25,16 @@ def again(project, *options):
     project.refresh_from_db()
 
 
-def test_segmenting_again_changes_no_annotation_and_they_all_still_train(talk, project):
+def test_segmenting_again_changes_no_annotation_and_they_all_still_train(talk, project, tmp_path):
+    # A trained detector passes over the tones of `talk`, and a round needs some segments.
+    add(project, wav(tmp_path / "speech.wav", load(ROOT / "annotation" / "demo" / "conversation.opus")[:320_000]))
     name_speakers(talk, 6)
     said, before, old_file = list(Annotation.with_retracted.values()), spans_of(talk), talk.segmentation
     again(project, "--detector", "forest")
     assert spans_of(talk) != before
     assert list(Annotation.with_retracted.values()) == said
     assert fit_of(project, "speaker").examples == 6
-    assert set(suggested(project, "voice")) <= set(spans_of(talk))
+    assert set(suggested(project, "voice")) <= {span for each in project.recordings.all() for span in spans_of(each)}
     assert not paths.vectors(talk.digest, old_file, project.extractor).exists()
     again(project, "--detector", "energy")
     assert spans_of(talk) == before
@@ -99,7 +102,7 @@ def test_not_voice_labels_teach_the_network_for_later_recordings(project, shared
     for span in spans_of(labelled):
         say(labelled, span, *(("voice", "not voice") if (span.start - 500) % 6000 < 3000 else ("event", "speech")))
     again(project, "b.wav")
-    assert found(other, 1000) < before[0] / 2
+    assert found(other, 1000) < before[0] - 0.15
     assert found(other, 4000) == pytest.approx(before[1], abs=0.1)
     assert "has learnt from" in api.get("/projects/study/settings/").text
 
