@@ -11,11 +11,18 @@ import numpy as np
 from annotation.formats.charts import MEDIA_TYPES, write
 from benchmarks import speaker_trials
 from benchmarks.bench import scratch, table
-from benchmarks.speaker_trials import Trials
+from benchmarks.speaker_trials import Trials, Windows
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.mel import RATE
 from ml.features.extractor import Extractor
+from ml.learning.belief import Belief
+from ml.learning.learn import learn
+from ml.learning.pool import Pool
+from ml.learning.svm import HeldOut
+from ml.simulation.replay import pool_of, replay
+from ml.simulation.scores import uar
 from ml.speaker.backend import Backend
+from ml.speaker.blending import blended
 from ml.speaker.clusters import cluster
 from ml.speaker.enrolment import in_conditions
 from ml.speaker.fusion import parts_of
@@ -122,6 +129,26 @@ def newcomers(printed: Printed) -> list[str]:
     return [percents(right[old], (named & ~right)[old], new[old]), percents(new[~old], named[~old])]
 
 
+def learning(backend: Backend, clips: Windows) -> Iterator[list[str]]:
+    """The speaker tier without the default's voiceprints and with them, on five folds and three seeds."""
+    vectors = np.array([backend.extractor(sound) for sound in clips.sounds])
+    prints, own = backend.prints(vectors), vectors[:, : parts_of(backend.extractor)[0].size]
+    folds = [clips.halves == fold for fold in np.unique(clips.halves)]
+    pools = [pool_of(own, ~test, np.random.default_rng(0)) for test in folds]
+
+    def with_prints(pool: Pool, labels: Ints) -> tuple[Belief, HeldOut | None]:
+        return blended(*learn(pool, labels), labels, backend, prints, np.arange(len(pool)))
+
+    for name, learner in (("no", learn), ("yes", with_prints)):
+        curves = [
+            [uar(clips.speakers[test], step.belief.suggestions()["label"][test]) for step in steps]
+            for pool, test in zip(pools, folds, strict=True)
+            for rng in map(np.random.default_rng, range(1, 4))
+            for steps in [replay(pool, clips.speakers * ~test, budget=200, batch=10, rng=rng, learner=learner)]
+        ]
+        yield [name, *(f"{100 * score:.1f}" for score in np.mean(curves, axis=0)[[4, 9, 19]])]
+
+
 def percents(*masks: Mask) -> str:
     return " / ".join(f"{100 * mask.mean():.1f}" if len(mask) else "–" for mask in masks)
 
@@ -170,6 +197,8 @@ def main() -> None:
     with scratch() as graphs:
         methods = [name for name in METHODS if name != ONNX or options.model]
         report({name: load_backend(name, graphs, options.model) for name in methods}, mixes, others, options.det)
+        header = ["Voiceprints", "UAR on RAVDESS's speakers at 50 labels", "100", "200"]
+        table(header, learning(load_backend(DEFAULT, graphs), speaker_trials.acted_task()))
 
 
 if __name__ == "__main__":

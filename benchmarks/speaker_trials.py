@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.bench import DATA
+from benchmarks.tasks import shared_task
 from ml.arrays import Floats, Ints
 from ml.audio.levels import band_levels
 from ml.audio.load import load
@@ -68,6 +69,12 @@ def acted() -> Trials:
     return Trials(
         "RAVDESS", Windows.of([row[:3] for row in rows if row[3] <= "02"]), Windows.of([row[:3] for row in rows])
     )
+
+
+def acted_task() -> Windows:
+    """The `speakers` task of the other benchmarks. Its five folds are in the place of halves."""
+    task = shared_task("speakers")
+    return Windows([_voice(DATA / file) for file in task.files], task.labels, task.folds)
 
 
 def digits() -> Trials:

@@ -11,8 +11,11 @@ from ml.speaker.compensation import means_of
 #: A tree costs the square of its leaves. So it is grown on a sample, and again on what fits none of its clusters.
 SAMPLE, PASSES, CHUNK = 3000, 8, 4096
 SMALLEST = 3
-#: Mean cosines, about the middle of all voices: within a cluster, and between it and a segment that joins it.
-ALIKE, JOINS = 0.35, 0.2
+#: The mean cosine within a cluster, about the middle of all voices. Where cosines hardly vary, as those of a GMM's
+#: long supervectors, it is this many of their deviations instead.
+ALIKE, DEVIATIONS = 0.35, 3
+#: A segment joins a cluster with this share of that.
+JOINS = 0.57
 
 
 def cluster(backend: Backend, prints: Floats) -> tuple[Ints, Floats]:
@@ -25,24 +28,26 @@ def cluster(backend: Backend, prints: Floats) -> tuple[Ints, Floats]:
         points = backend.points(prints[np.sort(rng.permutation(rest)[:SAMPLE])])
         # What all of a corpus shares, such as its microphone and language, makes different people look alike.
         middle = points.sum(axis=0) / (len(points) + 10) if middle is None else middle
-        if not len(means := _means(unit_length(points - middle))):
+        means, alike = _means(unit_length(points - middle))
+        if not len(means):
             break
         taken, directions = clusters.max(), unit_length(means)
         for rows in np.array_split(rest, len(rest) // CHUNK + 1):
             points = unit_length(backend.points(prints[rows]) - middle)
             nearest = (points @ directions.T).argmax(axis=1)
             typicality[rows] = np.einsum("ij,ij->i", points, means[nearest])
-            clusters[rows] = np.where(typicality[rows] >= JOINS, taken + 1 + nearest, 0)
+            clusters[rows] = np.where(typicality[rows] >= JOINS * alike, taken + 1 + nearest, 0)
         if len(rest) <= SAMPLE:
             break
     return _by_size(clusters), typicality
 
 
-def _means(points: Floats) -> Floats:
-    tree = hierarchy.linkage((1 - points @ points.T)[np.triu_indices(len(points), 1)].clip(0), "average")
-    groups = hierarchy.fcluster(tree, 1 - ALIKE, "distance")
-    means: Floats = means_of(points, groups)[np.bincount(groups) >= SMALLEST]
-    return means
+def _means(points: Floats) -> tuple[Floats, float]:
+    """The (clusters, dims) means that average linkage finds, and the cosine at which its tree was cut."""
+    cosines = (points @ points.T)[np.triu_indices(len(points), 1)]
+    alike = min(ALIKE, DEVIATIONS * float(cosines.std()))
+    groups = hierarchy.fcluster(hierarchy.linkage((1 - cosines).clip(0), "average"), 1 - alike, "distance")
+    return means_of(points, groups)[np.bincount(groups) >= SMALLEST], alike
 
 
 def _by_size(clusters: Ints) -> Ints:

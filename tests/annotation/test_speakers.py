@@ -10,11 +10,12 @@ from django.core.management import call_command
 from annotation import paths
 from annotation.models import Annotation, Enrolment, Job
 from annotation.selectors import cards
+from annotation.selectors.voices import voiceprints_of
 from annotation.services import jobs, projects, recordings, tiers
 from annotation.services.voiceprints import make_now
 from ml.audio.load import load
 from ml.errors import EarmarkError
-from tests.annotation.helpers import add, export_rows, labelled, say, suggested, turn
+from tests.annotation.helpers import add, export_rows, labelled, name_speakers, say, suggested, turn
 from tests.installation import rows_of
 from tests.ml.test_speaker import model, over_time
 from tests.sounds import HIGH, LOW, noise, turns, wav
@@ -177,6 +178,15 @@ def test_a_users_model_is_named_by_command_alone_and_its_loss_stops_no_round(tal
     assert "holds 0" in api.get("/projects/study/speakers/").content.decode()
     api.patch(STUDY, {"speaker_method": ""})
     assert project.jobs.get(kind=Job.Kind.VOICES).state == Job.State.WAITING
+
+
+def test_an_encoder_project_uses_voiceprints_once_a_speaker_is_labelled(project, encoder, tmp_path):
+    projects.change(project, features="encoder")
+    add(project, wav(tmp_path / "talk.wav", turns([LOW, HIGH] * 4)))
+    assert voiceprints_of(project) is None
+    name_speakers(project.recordings.get())
+    assert voiceprints_of(project).stem.startswith("fused")
+    assert by_turn(suggested(project, "speaker")) == {4: "low", 5: "high", 6: "low", 7: "high"}
 
 
 def test_voiceprints_follow_the_recordings(talk, project, tmp_path):
