@@ -114,7 +114,7 @@ def run(claim: Claim) -> None:
                 name_channels(recording, rows)
             else:
                 forget_channels(recording)
-            Project.objects.filter(pk=project.pk).update(recuts=F("recuts") + (recording.segmentation != before))
+            Project.objects.filter(pk=project.pk).update(recuts=F("recuts") + int(recording.segmentation != before))
     if not Recording.objects.filter(digest=recording.digest, segmentation=before).exists():
         with suppress(OSError):  # Windows will not delete a file that a round has mapped
             paths.vectors(recording.digest, before, project.extractor).unlink()
