@@ -1,12 +1,14 @@
 """The whole loop on real speech, with real workers."""
 
+import re
+
 import numpy as np
 import soundfile
 from playwright.sync_api import expect
 
 from ml.time import Span
 from tests.browser.labelling import Annotator
-from tests.installation import rows_of
+from tests.installation import eventually, rows_of
 from tests.sounds import RATE, noise, wav
 
 SPEAKERS, TURNS_EACH, RECORDINGS = 9, 30, 3
@@ -61,7 +63,13 @@ def test_upload_label_by_keyboard_see_it_improve_and_export(earmark, page, encod
                     annotator.press(str(annotator.labels.index(name) + 1))
                 else:
                     annotator.name_label(name)
-            expect(page.locator("#round")).to_contain_text(f"round {coming + 1} after 10 more")
+            expect(page.locator("#round")).to_contain_text(re.compile(f"round (?!{coming} )[0-9]+ after 10 more"))
+
+    def has_voiceprints():
+        clusters, jobs = (
+            page.request.get(f"{earmark.address}/api/projects/actors/{path}/").json() for path in ("clusters", "jobs")
+        )
+        return clusters["stem"] and not any(job["state"] in ("waiting", "running") for job in jobs["results"])
 
     page.goto(earmark.serve())
     page.get_by_label("Project name").fill("actors")
@@ -72,7 +80,8 @@ def test_upload_label_by_keyboard_see_it_improve_and_export(earmark, page, encod
     expect(page.get_by_text("The models retrain after every 10 labels")).to_be_visible()
 
     label(batches=1)
-    early = np.mean([row["right"] for row in corpus()[1]])
+    eventually(has_voiceprints, 180)  # the first speaker labels ask for them, and they bring a round of their own
+    early = sum(row["right"] for row in corpus()[1]) / (SPEAKERS * TURNS_EACH - 10)
     label(batches=5)
     page.get_by_role("link", name="Progress").click()
     expect(page.locator("line-chart canvas").first).to_be_visible()
