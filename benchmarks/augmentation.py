@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from benchmarks.bench import DATA, scratch, table
 from benchmarks.tasks import Task, shared_task
 from ml.arrays import Floats
 from ml.audio.load import load
-from ml.features.extractor import Extractor
 from ml.features.load import load_extractor
 from ml.learning.learn import learn
 from ml.learning.pool import Pool
@@ -38,9 +38,9 @@ def mixed(clips: Sequence[Floats], where: Surroundings, recipe: Recipe, seed: in
 
 
 @cache
-def vectors_of(files: tuple[str, ...], extractor: Extractor) -> dict[str, Floats]:
+def vectors_of(files: tuple[str, ...], graphs: Path) -> dict[str, Floats]:
     """By kind of project, (1 + COPIES, clips, size): the clips as it has them, and their copies with other noises."""
-    clean = []
+    extractor, clean = load_extractor("encoder", graphs), []
     for file in files:
         samples = load(DATA / file)
         first, *_, last = [to_samples(at, 16_000) for each in snippets_of(samples) for at in each.span]
@@ -72,10 +72,9 @@ def scores(task: Task, vectors: Floats, budget: int) -> Floats:
 
 def main() -> None:
     with scratch() as folder:
-        extractor = load_extractor("encoder", folder)
 
         def row(task: Task, project: str) -> list[str]:
-            runs = [scores(task, vectors_of(tuple(task.files), extractor)[project], budget) for budget in BUDGETS]
+            runs = [scores(task, vectors_of(tuple(task.files), folder)[project], budget) for budget in BUDGETS]
             return [task.name, project, *(" → ".join(f"{mean:.1f}" for mean in each.mean(axis=0)) for each in runs)]
 
         tasks = [shared_task(name) for name in ("vocal-events", "emotion", "speakers")]

@@ -86,7 +86,7 @@ def _check_scale(tier: Tier) -> None:
     given = tier.annotation_set.values_list("rating", flat=True).distinct() if tier.pk else ()
     if strays := [rating for rating in given if rating is not None and not scale.holds(rating)]:
         raise EarmarkError(
-            f'Some ratings on "{tier}", such as {strays[0]:g}, lie outside the scale {scale}. Choose one that holds them.'
+            f'Some ratings on "{tier}", such as {strays[0]:g}, lie outside the scale {scale}. Choose one to fit them.'
         )
 
 

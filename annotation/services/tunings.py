@@ -48,14 +48,14 @@ def note_moved_edges(project: Project, recording: Recording | None = None) -> No
         "pk", "channel", "start_ms", "end_ms", "recording__digest", "recording__segmentation"
     )
     by_file = defaultdict(list)
-    for pk, *place, digest, key in rows[:LOOKED_AT]:
-        by_file[paths.vectors(digest, key, project.extractor)].append((pk, *place))
+    for pk, channel, start, end, digest, key in rows[:LOOKED_AT]:
+        by_file[paths.vectors(digest, key, project.extractor)].append((pk, Span(start, end), channel or 0))
     moved = [
         MovedEdges(annotation_id=pk, start_ms=was.start, end_ms=was.end)
         for file, own in by_file.items()
         if (segments := load_array(file, SPAN)) is not None
-        for pk, channel, start, end in own
-        if (was := corrected_from(Span(start, end), channel or 0, segments))
+        for pk, span, channel in own
+        if (was := corrected_from(span, channel, segments))
     ]
     MovedEdges.objects.bulk_create(moved, ignore_conflicts=True)
 

@@ -31,7 +31,8 @@ def mel_edges(bands: int) -> Floats:
     """(bands + 2,) Hz from 0 to 8,000, evenly spaced on Slaney's scale: linear to 1 kHz, logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
-    return np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+    edges: Floats = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+    return edges
 
 
 @cache
