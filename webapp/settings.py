@@ -78,7 +78,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # A transaction that starts by reading cannot wait for the write lock later: it fails at once.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # What is deleted is overwritten, since it can be a sample of someone's voice.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True

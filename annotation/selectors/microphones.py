@@ -3,9 +3,17 @@
 from collections import Counter
 
 import numpy as np
+from django.db.models import Exists, OuterRef, QuerySet
 
+from annotation.models import Label, Tier
 from annotation.selectors.marks import TierMarks
 from ml.arrays import Ints, Mask, Records
+
+
+def placeholders(tier: Tier) -> QuerySet[Label]:
+    """The speakers like `day1/talk:2`, who stand for a channel that nobody has named."""
+    speakers = tier.labels.filter(name__regex=r":[0-9]$", microphones__isnull=False).distinct()
+    return speakers.exclude(Exists(tier.annotation_set.filter(label=OuterRef("pk"))))
 
 
 def channel_speakers(marks: TierMarks, spans: Records) -> Ints:

@@ -46,7 +46,7 @@ def enrol(project: Project, name: str, files: Sequence[tuple[str, Path]]) -> lis
     samples = {each.digest: each for each in (_sample(project, *file) for file in files)}
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        speaker = tiers.add_label(voices.speaker_tier(project), name=name)
+        speaker = tiers.add_speaker(voices.speaker_tier(project), name)
         for known in voices.enrolments_of(project).filter(digest__in=samples):
             if known.speaker != speaker:
                 raise EarmarkError(f'{samples[known.digest]}: it is a sample of "{known.speaker}" already.')
@@ -74,6 +74,10 @@ def add_new_speaker(project: Project) -> Label:
     """One called `Speaker 3` or the like. The label that is then given starts a round, so the voice is soon known."""
     Project.objects.filter(pk=project.pk).update(pending=project.batch_size - 1)  # which also locks the project
     tier = voices.speaker_tier(project)
+    # One whose only label was undone serves again.
+    undone = tier.labels.filter(name__regex=r"^Speaker [0-9]+$", annotation__retracted__isnull=False)
+    if unused := undone.exclude(pk__in=tier.annotation_set.values("label")).filter(enrolments=None).first():
+        return unused
     taken = set(tier.labels.values_list("name", flat=True))
     names = (f"Speaker {n}" for n in count(len(taken) + 1))
     return tiers.add_label(tier, name=next(name for name in names if name not in taken))

@@ -8,6 +8,7 @@ from django.db.models import prefetch_related_objects
 from annotation.models import QueueItem, Tier
 from annotation.selectors.checks import CHECKED
 from annotation.selectors.marks import TierMarks
+from annotation.selectors.microphones import placeholders
 from annotation.selectors.ratings import RatingMarks, marks_of
 from annotation.selectors.reasons import reason
 from annotation.selectors.rounds import current_fits
@@ -57,6 +58,9 @@ class Lesson(BaseLesson):
             1,
             0,
         )
+        if self.recognition and len(given):
+            unnamed = list(placeholders(self.tier).values_list("pk", flat=True))
+            self.recognition.name_channels(suggestions, self.draft.pool.segments["recording"], unnamed)
         return suggestions
 
     @cached_property

@@ -29,7 +29,7 @@ def name_cluster(
     rows = clustering.rows_of(cluster)
     if not (members := clustering.members(rows[~np.isin(rows, list(left_out))][:LARGEST_EDIT])):
         raise ConflictError("Nothing of this cluster is left to name. Someone else may have named it.")
-    label, recordings = tiers.add_label(clustering.tier, name=name), project.recordings.in_bulk()
+    label, recordings = tiers.add_speaker(clustering.tier, name), project.recordings.in_bulk()
     naming = project.namings.create(id=id, author=author, name=label.name, segments=len(members))
     said = {"tier": clustering.tier, "label": label, "how": Annotation.How.BULK}
     annotations = [

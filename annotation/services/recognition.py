@@ -1,5 +1,6 @@
 """What voiceprints add to the speaker tier's lesson: a second opinion, enrolled speakers, and new voices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from ml.speaker.known import SOMEONE_NEW, Known
 
 #: An enrolled speaker is suggested by voiceprint until the tier's own model has this many examples of them.
 ENOUGH_EXAMPLES = 20
+MOST_OF_A_CHANNEL = 0.7
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,20 @@ class Recognition:
         is_named = (ours > 0) & ((theirs == 0) | np.isin(ours, self.enrolled))
         is_new = (self.found["rival"] == SOMEONE_NEW) & np.isin(theirs, [0, *self.known.labels])
         suggestions[is_named | is_new] = self.found[is_named | is_new]
+
+    def name_channels(self, suggestions: Records, recordings: Ints, unnamed: Sequence[int]) -> None:
+        """Give an enrolled speaker the channel on which they are heard nearly throughout, in the place of `unnamed`."""
+        rows = np.flatnonzero(np.isin(suggestions["label"], unnamed))
+        rows = rows[np.argsort(suggestions["label"][rows], kind="stable")]
+        claims = []
+        for own in filter(len, np.split(rows, 1 + np.flatnonzero(np.diff(suggestions["label"][rows])))):
+            names, counts = np.unique(self.found["label"][own], return_counts=True)
+            if (share := counts.max() / len(own)) >= MOST_OF_A_CHANNEL and names[counts.argmax()] in self.enrolled:
+                claims.append((share, names[counts.argmax()], own))
+        for share, name, own in sorted(claims, key=lambda claim: -claim[0]):
+            # Nobody has two microphones.
+            if name not in suggestions["label"][recordings == recordings[own[0]]]:
+                suggestions["label"][own], suggestions["confidence"][own] = name, share
 
     def newcomers_first(self, asked: Ints, among: Ints, suggestions: Records, batch: int) -> Ints:
         """Give up to half of the first batch to new voices: the most typical segment of each of the largest."""

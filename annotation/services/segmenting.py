@@ -12,6 +12,7 @@ from annotation import paths
 from annotation.limits import LONGEST_NAME, MOST_LABELS
 from annotation.models import Job, Project, Recording, Tier
 from annotation.selectors.audio import stored_audio
+from annotation.selectors.microphones import placeholders
 from annotation.services import jobs, storage, tiers, tunings
 from annotation.services.claims import Claim
 from ml.arrays import Records
@@ -59,11 +60,11 @@ def name_channels(recording: Recording, rows: Records) -> None:
 
 def forget_channels(recording: Recording) -> None:
     """With their speakers, unless those are in use."""
-    speakers = list(recording.microphones.values_list("speaker", flat=True))
+    tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
+    speakers = list(placeholders(tier).filter(microphones__recording=recording).values_list("pk", flat=True))
     recording.microphones.all().delete()
     unused = dict.fromkeys(["annotation", "enrolments", "importedsuggestion", "microphones", "recordings"])
-    tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
-    tier.labels.filter(pk__in=speakers, name__regex=r":[0-9]$", **unused).delete()
+    tier.labels.filter(pk__in=speakers, **unused).delete()
 
 
 @transaction.atomic

@@ -115,6 +115,12 @@ def add_label(tier: Tier, *, name: str, colour: str = "", role: str = "") -> Lab
     return label
 
 
+def add_speaker(tier: Tier, name: str) -> Label:
+    """Or the one who has this name already, in any letter case."""
+    same = tier.labels.filter(name__iexact=clean_name(name, "label"))
+    return same.filter(name=name).first() or same.first() or add_label(tier, name=name)
+
+
 @transaction.atomic
 def change_label(label: Label, *, name: str = "", colour: str = "", is_background: bool | None = None) -> Label:
     label.name, label.colour = clean_name(name or label.name, "label"), colour or label.colour
@@ -155,6 +161,8 @@ def merge_labels(label: Label, *, into: Label) -> None:
 def delete_label(label: Label) -> None:
     _check_not_needed(label)
     request_round(label.tier.project)
+    if microphone := label.microphones.first():
+        raise EarmarkError(f'"{label}" is the speaker on {microphone}. Rename it, or merge it into another label.')
     if count := label.annotation_set.count():
         raise EarmarkError(
             f'"{label}" cannot be deleted while annotations use it ({count}). Merge it into another label.'

@@ -104,7 +104,9 @@ def progress(request: HttpRequest, project: Project) -> Context:
 
 @project_page
 def settings(request: HttpRequest, project: Project) -> Context:
+    voiced = Label.objects.filter(tier__project=project).exclude(microphones=None, enrolments=None)
     return {
+        "voiced": set(voiced.values_list("pk", flat=True)),
         "tiers": tier_progress(project, project.tiers.all()),
         "regressors": METHODS,
         "speaker_methods": speaker_methods.METHODS,

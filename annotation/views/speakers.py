@@ -17,6 +17,7 @@ def speakers(request: HttpRequest, project: Project) -> Context:
         "tier": speaker_tier(project),
         "speakers": known,
         "chart": det_curves(known),
+        "curves": sum(bool(speaker.curve) for speaker in known),
         "stem": made.stem if made else "",
         "job": project.jobs.filter(kind=Job.Kind.VOICES).exclude(state=Job.State.DONE).first(),
         "is_busy": project.jobs.filter(state__in=Job.UNFINISHED, simulation=None).exists(),

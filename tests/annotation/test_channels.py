@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from annotation.models import Annotation
-from annotation.services import jobs, queue, recordings, tiers
+from annotation.services import enrolments, jobs, queue, recordings, tiers
 from ml.errors import EarmarkError
 from ml.time import Span
 from tests.annotation.helpers import add, export_rows, load, say, written
+from tests.installation import rows_of
 from tests.sounds import HIGH, LOW, interview, turns, vowel, wav
 
 API = "/api/projects/study/"
@@ -142,3 +143,25 @@ def test_a_mono_file_is_added_with_a_remark_and_clips_are_refused(project, tmp_p
     [job] = add(project, file, channels_are="separate")
     assert job.message == "added, but it has only one channel"
     assert machine(project, "voice") == [(0, None, "voice")]
+
+
+def test_an_enrolled_speaker_takes_their_channel_and_can_so_be_withdrawn(pair, project, tmp_path, export):
+    enrolments.enrol(project, "Ann", [("ann.wav", wav(tmp_path / "ann.wav", turns([LOW] * 4)))])
+    jobs.train_now(project)
+    assert machine(project, "speaker") == both("Ann", "pair:2")
+    rows = rows_of(export("--suggestions", "--withdraw", "Ann")[1])
+    assert {row["channel"] for row in rows} == {"2"}
+
+
+def test_an_export_says_that_an_unnamed_channel_may_be_someone_who_withdrew(pair, project, tmp_path, export):
+    add(project, wav(tmp_path / "alone.wav", turns([HIGH])))
+    say(project.recordings.get(name="alone.wav"), Span(500, 1500), "speaker", "Bo")
+    assert "may have withdrawn, stays in 1 recording" in export("--suggestions", "--withdraw", "Bo")[2]
+
+
+def test_a_channels_speaker_is_offered_for_merging_and_cannot_be_deleted(pair, project, api):
+    page = api.get("/projects/study/settings/").text
+    assert 'aria-label="Merge pair:1 into"' in page
+    assert 'aria-label="Delete neutral"' in page
+    with pytest.raises(EarmarkError, match=r"speaker on channel 1 of pair\.wav"):
+        tiers.delete_label(project.tiers.get(name="speaker").labels.get(name="pair:1"))

@@ -11,7 +11,7 @@ from annotation import paths
 from annotation.models import Annotation, Enrolment, Job
 from annotation.selectors import cards
 from annotation.selectors.voices import voiceprints_of
-from annotation.services import jobs, projects, recordings, tiers
+from annotation.services import annotations, enrolments, jobs, projects, recordings, tiers
 from annotation.services.voiceprints import make_now
 from ml.audio.load import load
 from ml.errors import EarmarkError
@@ -213,3 +213,17 @@ def test_real_readers_are_recognised_and_verified(project, run, shared_data, tmp
     assert said == {f"{name}{n}.wav": name for name in ("Ann", "Bob") for n in range(5)}
     rows = run("verify", *(own[6] for own in readers.values()))
     assert [row["speaker"] if row["accepted"] == "yes" else None for row in rows] == ["Ann", "Bob", None]
+
+
+def test_a_new_speaker_whose_label_was_undone_serves_again(talk, project):
+    first = enrolments.add_new_speaker(project)
+    said = say(talk, turn(0), "speaker", first.name)
+    assert enrolments.add_new_speaker(project) != first
+    annotations.retract(said)
+    assert enrolments.add_new_speaker(project) == first
+
+
+def test_a_name_in_another_letter_case_is_the_same_speaker(project, api, sample):
+    enrol(api, "Meg", sample("one", LOW))
+    enrol(api, "meg", sample("two", LOW, seed=2))
+    assert list(Enrolment.objects.values_list("speaker__name", flat=True)) == ["Meg", "Meg"]

@@ -20,7 +20,8 @@ LOCAL_FOLDERS = re.compile(rf"""(?<![\w/\\.~])(?:{START}{FOLDER}*|[/\\]{FOLDER}+
 def parts(name: str) -> list[str]:
     """What a text may call someone: `day1/a:Ann Lee` is also `Ann Lee`, `Ann` and `Lee`."""
     own = name.rpartition(":")[2]
-    found = dict.fromkeys([name, own, *re.split(r"[\s,._()・-]+", own.partition("@")[0])])
+    words = re.split(r"[\s,._()・-]+", own.partition("@")[0])
+    found = dict.fromkeys([name, own, *(word for word in words if word.casefold() != "speaker")])  # as in "Speaker 3"
     return [
         part for part in found if not part.isdigit() and (len(part) >= SHORTEST or re.match(f"[{UNSPACED}]{{2}}", part))
     ]

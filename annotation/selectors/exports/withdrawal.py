@@ -13,6 +13,7 @@ from annotation.selectors.exports.mentions import finder, parts
 from annotation.selectors.exports.options import Options
 from annotation.selectors.exports.speakers import Speakers, speaker_in
 from annotation.selectors.exports.stretches import Stretches
+from annotation.selectors.microphones import placeholders
 from annotation.templatetags.figures import count
 from ml.arrays import Records
 from ml.errors import EarmarkError
@@ -45,7 +46,8 @@ class Withdrawal:
         self._finder = finder([] if options.anonymise else [part for name in self._names for part in parts(name)])
         self._mentioned: set[int] = set()
         self._guessed = len(set(guessed["recording"].tolist()))
-        nameless = set(pieces["recording"][pieces["label"] == 0].tolist())
+        unnamed = [0, *placeholders(speakers.tier).values_list("pk", flat=True)]
+        nameless = set(pieces["recording"][np.isin(pieces["label"], unnamed)].tolist())
         self._unknown = len(nameless - self._present.keys() - speakers.listed.keys())
 
     @property

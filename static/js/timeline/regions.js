@@ -128,7 +128,8 @@ function drawTraces(context, lane, view, height, user, trace) {
   // It would sway the hand that is tracing, and such a trace is saved as blind.
   const modelled = isTraced ? [] : lane.trace.filter(([ms]) => view.start - GAP_MS <= ms && ms <= view.end + GAP_MS);
   for (const own of Map.groupBy(modelled, ([, , channel]) => channel).values()) {
-    drawLine(context, own.map(([ms, rating]) => [ms, shareOf(lane.tier, rating)]), view, height, "second", view.msPerPixel > 100 ? [] : [7, 4]);
+    const inRow = (share, channel) => (lane.apart && channel ? (lane.apart - channel + share) / lane.apart : share);
+    drawLine(context, own.map(([ms, rating, channel]) => [ms, inRow(shareOf(lane.tier, rating), channel)]), view, height, "second", view.msPerPixel > 100 ? [] : [7, 4]);
   }
   const stroke = isTraced ? [...trace.stroke].sort(([a], [b]) => a - b) : [];
   const isReplaced = ({ author, start_ms }) => author === user && start_ms >= stroke[0]?.[0] && start_ms <= stroke.at(-1)[0];
