@@ -46,6 +46,8 @@ def test_no_form_can_be_used_before_its_script_has_come(earmark, page):
     page.route("**/forms.js", lambda route: held.append(route))
     page.goto(link, wait_until="commit")
     eventually(lambda: page.locator("main form").count() and held)
+    # Nothing is painted before the styles have come, but `is_visible` would lay the page out without them.
+    eventually(lambda: page.evaluate("[...document.querySelectorAll('[rel=stylesheet]')].every((link) => link.sheet)"))
     assert not page.locator("main form").first.is_visible()
     held[0].continue_()
     expect(page.locator("main form").first).to_be_visible()

@@ -81,7 +81,7 @@ def test_other_readers_see_one_cue_of_plain_text():
     corpus = corpus_of([Row("a.wav", 3_661_005, 3_662_000, "transcript", text)])
     [cue] = webvtt.from_string(written(vtt.FORMAT, corpus)["a.transcript.vtt"].decode())
     assert (cue.start, cue.end) == ("01:01:01.005", "01:01:02.000")
-    assert cue.text == "&lt;b&gt;a&lt;/b&gt; &amp; b\n&#10;2\n00:00:05,000 --&gt; 00:00:06,000"
+    assert cue.text == text
     [cue] = srt_library.parse(written(srt.FORMAT, corpus)["a.transcript.srt"].decode())
     assert (cue.start.total_seconds(), cue.content.replace(srt.JOINER, "")) == (3661.005, text)
 
