@@ -86,7 +86,8 @@ def mix(block: Floats) -> Floats:
     """(samples, channels) → (samples,): the mean, after turning over channels that oppose the loudest."""
     if block.shape[1] == 1:
         return block[:, 0]
-    products = block.T @ block
+    channels = np.ascontiguousarray(block.T)  # BLAS is slow on so thin a matrix
+    products = np.vecdot(channels[:, None], channels)
     agrees = products[products.diagonal().argmax()] >= 0
     mixed: Floats = block @ (np.where(agrees, 1, -1) / block.shape[1]).astype(np.float32)
     return mixed

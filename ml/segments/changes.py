@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy import signal
 from scipy.special import expit
 
 from ml.arrays import Floats, Mask
@@ -60,10 +59,19 @@ def _events(odds: Floats) -> Mask:
     return inside
 
 
+def _peaks(odds: Floats) -> list[int]:
+    """As SciPy's `find_peaks` with a height and a distance, which takes half a second to import."""
+    inner, peaks = odds[1:-1], list[int]()
+    tops = 1 + np.flatnonzero((inner > odds[:-2]) & (inner >= odds[2:]) & (expit(inner) >= LIKELY))
+    for top in tops[np.argsort(-odds[tops], kind="stable")].tolist():
+        if all(abs(top - higher) >= SHORTEST_TURN for higher in peaks):
+            peaks.append(top)
+    return sorted(peaks)
+
+
 def _changes(odds: Floats, voices: Floats) -> list[int]:
     """The peaks of the odds, less those between voices that are alike when each is heard in full."""
-    peaks = signal.find_peaks(expit(odds), LIKELY, distance=SHORTEST_TURN)[0]
-    kept: list[int] = peaks[(peaks >= SHORTEST_TURN) & (peaks <= len(odds) - SHORTEST_TURN)].tolist()
+    kept = [peak for peak in _peaks(odds) if SHORTEST_TURN <= peak <= len(odds) - SHORTEST_TURN]
     while kept and (cosines := _cosines(voices, kept)).max() > ALIKE:
         del kept[cosines.argmax()]
     return kept

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
 
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.levels import SILENT_DB, frame_length
@@ -118,7 +118,9 @@ def _swing(levels: Floats, owners: Ints, a: int, b: int) -> float:
 def _analysis(rate: int) -> tuple[Floats, Floats]:
     """The window, and the (bins, bands) weights. There are no bands above what the rate can hold."""
     length = STEPS * frame_length(rate)
-    window, hz = signal.windows.tukey(length, 0.5), fft.rfftfreq(length, 1 / rate)
+    ends = np.minimum(np.arange(length), np.arange(length)[::-1]) / (length - 1)
+    window = np.square(np.sin(2 * np.pi * ends.clip(max=0.25)))  # Tukey's, flat in its middle half
+    hz = fft.rfftfreq(length, 1 / rate)
     band = np.digitize(hz[hz < min(BAND_EDGES_HZ[-1], 0.45 * rate)], BAND_EDGES_HZ)
     weights = (band[:, None] == np.arange(1, band.max() + 1)) * 2 / (length * np.square(window).sum())
     return window.astype(np.float32), weights.astype(np.float32)
