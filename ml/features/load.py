@@ -76,7 +76,7 @@ def _download(downloading: Callable[[float], None]) -> Path:
 
 
 def _upgrade(earlier: Path, graph: Path) -> None:
-    """Earmark 0.2 kept a graph that shows no frames. Its data folder must go on working without the weights."""
+    """Earmark 0.1 kept a graph that shows no frames. Its data folder must go on working without the weights."""
     import onnx
 
     from ml.features.graph import showing_frames
