@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from annotation import paths
 from annotation.limits import LONGEST_NAME, MOST_LABELS
-from annotation.models import Job, Project, Recording, Tier
+from annotation.models import Job, Project, Recording
 from annotation.selectors.audio import stored_audio
 from annotation.selectors.microphones import placeholders
+from annotation.selectors.voices import speaker_tier
 from annotation.services import jobs, storage, tiers, tunings
 from annotation.services.claims import Claim
 from ml.arrays import Records
@@ -47,7 +48,7 @@ def channels_of(recording: Recording, rows: Records) -> str:
 
 def name_channels(recording: Recording, rows: Records) -> None:
     """Give each separate channel with a voice on it a speaker, called like `day1/talk:2` until people name them."""
-    tier, stem = recording.project.tiers.get(role=Tier.Role.SPEAKER), splitext(recording.name)[0]
+    tier, stem = speaker_tier(recording.project), splitext(recording.name)[0]
     for channel in sorted(
         set(rows["channel"].tolist()) - {0, *recording.microphones.values_list("channel", flat=True)}
     ):
@@ -60,7 +61,7 @@ def name_channels(recording: Recording, rows: Records) -> None:
 
 def forget_channels(recording: Recording) -> None:
     """With their speakers, unless those are in use."""
-    tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
+    tier = speaker_tier(recording.project)
     speakers = list(placeholders(tier).filter(microphones__recording=recording).values_list("pk", flat=True))
     recording.microphones.all().delete()
     unused = dict.fromkeys(["annotation", "enrolments", "importedsuggestion", "microphones", "recordings"])

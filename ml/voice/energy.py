@@ -1,5 +1,7 @@
 """Voice as energy above a noise floor that follows the recording."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import ndimage
 
@@ -77,16 +79,18 @@ class Energy:
     version = "energy1"
 
     def listener(self, rate: int) -> "Levels":
-        return Levels(rate)
+        return Levels(rate, find_voice)
 
 
 class Levels:
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
+    """A `Listener` that keeps the band levels, and hands them to `find` with the rate and the duration."""
+
+    def __init__(self, rate: int, find: Callable[[Floats, int, int], list[Span]]) -> None:
+        self._rate, self._find = rate, find
         self._levels: list[Floats] = []
 
     def hear(self, block: Floats) -> None:
         self._levels.append(band_levels(block, self._rate))
 
     def spans(self, duration_ms: int) -> list[Span]:
-        return find_voice(np.vstack(self._levels), self._rate, duration_ms)
+        return self._find(np.vstack(self._levels), self._rate, duration_ms)

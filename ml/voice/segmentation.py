@@ -8,14 +8,13 @@ from typing import Self
 import numpy as np
 
 from ml.arrays import Floats, Records
-from ml.audio.levels import band_levels
 from ml.errors import EarmarkError
 from ml.features.extractor import Extractor
 from ml.features.vectors import encode, split_and_encode
 from ml.segments import bleed, changes
 from ml.time import Span
 from ml.voice.detector import Detector, Listener
-from ml.voice.energy import Energy, without_silent_ends
+from ml.voice.energy import Energy, Levels, without_silent_ends
 from ml.voice.forest import Forest
 from ml.voice.network import Network
 
@@ -64,7 +63,7 @@ class Hearing:
 
     def begin(self, rate: int, channels: int) -> None:
         if not (name := self.segmentation.detector):
-            self._listeners = [_Clip(rate)]
+            self._listeners = [Levels(rate, _trimmed)]
             return
         detector = DETECTORS[name]() if self._tuning is None else Network(self._tuning)
         self._listeners = [detector.listener(rate) for _ in range(channels if self.segmentation.separate else 1)]
@@ -89,13 +88,5 @@ class Hearing:
         return rows[np.argsort(rows["start"], kind="stable")] if len(heard) > 1 else rows
 
 
-class _Clip:
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
-        self._levels: list[Floats] = []
-
-    def hear(self, block: Floats) -> None:
-        self._levels.append(band_levels(block, self._rate))
-
-    def spans(self, duration_ms: int) -> list[Span]:
-        return [without_silent_ends(np.vstack(self._levels), self._rate, duration_ms)]
+def _trimmed(levels: Floats, rate: int, duration_ms: int) -> list[Span]:
+    return [without_silent_ends(levels, rate, duration_ms)]
