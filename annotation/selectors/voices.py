@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import Count, Max, QuerySet
 
 from annotation import paths
-from annotation.models import Enrolment, Project, Tier, Voices
+from annotation.models import Enrolment, Label, Project, Tier, Voices
 from ml.arrays import Floats, Ints, Records
 from ml.errors import EarmarkError
 from ml.files import load_array
@@ -47,6 +47,12 @@ def order_of(spans: Records) -> Ints:
 
 def speaker_tier(project: Project) -> Tier:
     return project.tiers.get(role=Tier.Role.SPEAKER)
+
+
+def speaker_named(tier: Tier, name: str) -> Label | None:
+    """In this letter case, or else in any."""
+    same = tier.labels.filter(name__iexact=name)
+    return same.filter(name=name).first() or same.first()
 
 
 def method_of(project: Project) -> str:

@@ -7,6 +7,7 @@ from django.db import transaction
 from annotation.limits import MOST_LABELS, MOST_TIERS
 from annotation.models import Annotation, Label, Project, Tier
 from annotation.selectors.projects import learnt_tiers
+from annotation.selectors.voices import speaker_named
 from annotation.services import hunts
 from annotation.services.jobs import request_round
 from annotation.services.names import clean_name
@@ -117,8 +118,7 @@ def add_label(tier: Tier, *, name: str, colour: str = "", role: str = "") -> Lab
 
 def add_speaker(tier: Tier, name: str) -> Label:
     """Or the one who has this name already, in any letter case."""
-    same = tier.labels.filter(name__iexact=clean_name(name, "label"))
-    return same.filter(name=name).first() or same.first() or add_label(tier, name=name)
+    return speaker_named(tier, clean_name(name, "label")) or add_label(tier, name=name)
 
 
 @transaction.atomic

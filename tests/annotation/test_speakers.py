@@ -223,7 +223,10 @@ def test_a_new_speaker_whose_label_was_undone_serves_again(talk, project):
     assert enrolments.add_new_speaker(project) == first
 
 
-def test_a_name_in_another_letter_case_is_the_same_speaker(project, api, sample):
+def test_a_name_in_another_letter_case_is_the_same_speaker(project, api, sample, run):
     enrol(api, "Meg", sample("one", LOW))
     enrol(api, "meg", sample("two", LOW, seed=2))
     assert list(Enrolment.objects.values_list("speaker__name", flat=True)) == ["Meg", "Meg"]
+    assert run("verify", sample("three", LOW, seed=3), "--speaker", "MEG")[0]["speaker"] == "Meg"
+    run("enrol", "meg", "--remove")
+    assert not Enrolment.objects.exists()

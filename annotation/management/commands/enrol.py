@@ -5,7 +5,7 @@ from typing import Any
 from annotation.management.base import EarmarkCommand
 from annotation.management.voices import compare_voices
 from annotation.selectors.projects import project_named
-from annotation.selectors.voices import enrolments_of
+from annotation.selectors.voices import enrolments_of, speaker_named, speaker_tier
 from annotation.services import enrolments, ingest, jobs
 from annotation.services.names import clean_name
 from annotation.templatetags.figures import count, duration
@@ -25,6 +25,8 @@ class Command(EarmarkCommand):
 
     def handle(self, *, project: str, speaker: str, path: list[Path], remove: bool, **options: Any) -> None:
         target, name = project_named(project), clean_name(speaker, "speaker")
+        if known := speaker_named(speaker_tier(target), name):
+            name = known.name
         theirs = enrolments_of(target).filter(speaker__name=name)
         if remove == bool(path):
             raise EarmarkError("Give either audio of the speaker, or --remove.")

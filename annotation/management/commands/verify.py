@@ -6,7 +6,7 @@ from annotation.formats.charts import as_csv
 from annotation.management.base import EarmarkCommand
 from annotation.management.voices import compare_voices
 from annotation.selectors.projects import project_named
-from annotation.selectors.voices import speaker_tier
+from annotation.selectors.voices import speaker_named, speaker_tier
 from annotation.services import ingest
 from annotation.services.enrolments import Verifier
 from annotation.services.names import clean_name
@@ -24,7 +24,7 @@ class Command(EarmarkCommand):
 
     def handle(self, *, project: str, path: list[Path], speaker: str | None, everyone: bool, **options: Any) -> None:
         target, label = project_named(project), None
-        if speaker and not (label := speaker_tier(target).labels.filter(name=clean_name(speaker, "speaker")).first()):
+        if speaker and not (label := speaker_named(speaker_tier(target), clean_name(speaker, "speaker"))):
             raise EarmarkError(f'"{target}" has no speaker "{speaker}". `earmark speakers` lists them.')
         if not (found := ingest.find_files(path)).files:
             raise EarmarkError("\n".join(found.errors))
