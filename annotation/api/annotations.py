@@ -6,7 +6,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, IntervalFields, M, Own, Pages, Serializer
+from annotation.api.base import Channel, InProject, IntervalFields, M, Needs, Own, Pages, Serializer
 from annotation.models import Annotation, Completion, Label, Recording, Tier
 from annotation.services import annotations
 
@@ -49,6 +49,7 @@ class Intervals(mixins.ListModelMixin, InProject[M]):
 class Annotations(Intervals[Annotation]):
     queryset = Annotation.objects.all()
     serializer_class = AnnotationSerializer
+    needs = Needs(viewer=["list"], annotator=["create", "destroy"])
     lookup_value_converter = "uuid"
 
     def create(self, request: Request, **url: Any) -> Response:
@@ -67,6 +68,7 @@ class Completions(Intervals[Completion]):
 
     queryset = Completion.objects.all()
     serializer_class = CompletionSerializer
+    needs = Needs(viewer=["list"], annotator=["create", "destroy"])
 
     def create(self, request: Request, **url: Any) -> Response:
         return self.reply(annotations.mark_complete(author=self.user, **self.read(CompletionSerializer)), 201)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import Filters
-from annotation.api.base import EstimateSerializer, InProject, Own, Pages, Serializer
+from annotation.api.base import EstimateSerializer, InProject, Needs, Own, Pages, Serializer
 from annotation.models import Stretch, Tier
 from annotation.selectors.audits import Audit
 from annotation.services import audits
@@ -34,6 +34,7 @@ class Stretches(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Stre
 
     queryset = Stretch.objects.select_related("recording__project", "tier", "author")
     serializer_class = AuditStretchSerializer
+    needs = Needs(viewer=["list", "retrieve"], annotator=["create", "done", "skip"])
     pagination_class = Pages
     to_project = "tier__project"
 
@@ -98,6 +99,7 @@ class AuditSerializer(Serializer):
 class Audits(InProject[Tier]):
     queryset = Tier.objects.all()
     serializer_class = AuditSerializer
+    needs = Needs(viewer=["retrieve"])
 
     def retrieve(self, request: Request, **url: Any) -> Response:
         """The audit of the tier with this id. Estimates are null until it can tell."""

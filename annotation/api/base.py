@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from django.contrib.auth.models import User
 from django.db.models import Model, Q, QuerySet
@@ -12,8 +13,8 @@ from rest_framework import pagination, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Hunt, Label, Project, Recording, Tier
-from annotation.selectors.projects import visible_to
+from annotation.models import Hunt, Label, Project, Recording, Role, Tier
+from annotation.selectors.access import require, role_in, visible_to
 from ml.errors import ConflictError, EarmarkError
 from ml.time import Span
 
@@ -52,11 +53,24 @@ class View(viewsets.GenericViewSet[M]):
         return Response(self.get_serializer(instance).data, status)
 
 
+@dataclass(frozen=True)
+class Needs:
+    """A view's actions, by the least role that may take them. One that is not named is the owner's alone."""
+
+    viewer: Sequence[str] = ()
+    annotator: Sequence[str] = ()
+    reviewer: Sequence[str] = ()
+
+    def role_for(self, action: str) -> Role:
+        return next((Role(role) for role, actions in vars(self).items() if action in actions), Role.OWNER)
+
+
 class InProject(View[M]):
     """A view under `projects/NAME/`. To an outsider the project does not exist."""
 
     #: The lookup that leads from the view's model to its project.
     to_project = "project"
+    needs: ClassVar[Needs] = Needs()
 
     @cached_property
     def project(self) -> Project:
@@ -64,9 +78,13 @@ class InProject(View[M]):
         by_id = re.fullmatch(r"\.([0-9]{1,18})", name := self.kwargs["project"])
         return get_object_or_404(visible_to(self.request.user), Q(pk=by_id[1]) if by_id else Q(name=name))
 
+    @cached_property
+    def role(self) -> Role:
+        return role_in(self.project)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.project  # noqa: B018 (404 before anything else is looked at)
+        require(self.role, self.needs.role_for(self.action))
 
     def get_queryset(self) -> QuerySet[M]:
         return super().get_queryset().filter(**{self.to_project: self.project})

@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, Id, InProject, Pages, Serializer
+from annotation.api.base import Channel, Id, InProject, Needs, Pages, Serializer
 from annotation.api.review import Paged
 from annotation.limits import LARGEST_EDIT, LONGEST_NAME
 from annotation.models import Naming, Voices
@@ -69,6 +69,7 @@ class NamingSerializer(serializers.ModelSerializer[Naming]):
 class Clusters(InProject[Voices]):
     queryset = Voices.objects.none()
     serializer_class = ClusteringSerializer
+    needs = Needs(annotator=["list", "create", "members"])
 
     @extend_schema(parameters=[Paged])
     def list(self, request: Request, **url: Any) -> Response:
@@ -101,6 +102,7 @@ class Clusters(InProject[Voices]):
 class Namings(mixins.ListModelMixin, InProject[Naming]):
     queryset = Naming.objects.all()
     serializer_class = NamingSerializer
+    needs = Needs(annotator=["list", "create", "destroy"])
     pagination_class = Pages
     lookup_value_converter = "uuid"
 

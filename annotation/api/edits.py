@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import SaidFields
-from annotation.api.base import Id, InProject, Serializer, SpanFields, gone
+from annotation.api.base import Id, InProject, Needs, Serializer, SpanFields, gone
 from annotation.limits import LARGEST_EDIT
 from annotation.models import Annotation, Completion, Edit, Interval, Label
 from annotation.services.edits import apply_edit
@@ -53,6 +53,7 @@ class EditSerializer(Serializer):
 class Edits(InProject[Edit]):
     queryset = Edit.objects.all()
     serializer_class = EditSerializer
+    needs = Needs(annotator=["create"])
 
     @extend_schema(responses={200: None, 201: None, 409: None})
     def create(self, request: Request, **url: Any) -> Response:

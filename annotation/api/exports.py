@@ -12,7 +12,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Serializer
+from annotation.api.base import InProject, Needs, Serializer
 from annotation.formats import NAMES
 from annotation.formats.rows import MODEL, PERSON
 from annotation.limits import LONGEST_NAME, MOST_LABELS
@@ -82,6 +82,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
 class Export(InProject[Annotation]):
     serializer_class = PreviewSerializer
+    needs = Needs(reviewer=["list", "preview"])
 
     @extend_schema(parameters=[ExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
     def list(self, request: Request, **url: Any) -> StreamingHttpResponse:
@@ -107,6 +108,7 @@ class Export(InProject[Annotation]):
 class Releases(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject[Release]):
     queryset = Release.objects.select_related("author", "project")
     serializer_class = ReleaseSerializer
+    needs = Needs(reviewer=["list", "retrieve", "create", "download"])
 
     @extend_schema(request=NewReleaseSerializer, responses={201: ReleaseSerializer})
     def create(self, request: Request, **url: Any) -> Response:

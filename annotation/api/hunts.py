@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import EstimateSerializer, InProject, Own, Serializer, StretchFields
+from annotation.api.base import EstimateSerializer, InProject, Needs, Own, Serializer, StretchFields
 from annotation.limits import MOST_LABELS
 from annotation.models import Denial, Hunt, Label, Recording, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
@@ -45,6 +45,7 @@ class DenialSerializer(StretchFields):
 class Hunts(InProject[Hunt]):
     queryset = Hunt.objects.all()
     serializer_class = HuntSerializer
+    needs = Needs(viewer=["list"], annotator=["create"], reviewer=["destroy"])
     to_project = "tier__project"
 
     def get_queryset(self) -> QuerySet[Hunt]:
@@ -69,6 +70,7 @@ class Denials(InProject[Denial]):
 
     queryset = Denial.objects.all()
     serializer_class = DenialSerializer
+    needs = Needs(annotator=["create", "destroy"])
     to_project = "tier__project"
     lookup_value_converter = "uuid"
 

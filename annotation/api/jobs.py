@@ -6,7 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Pages
+from annotation.api.base import InProject, Needs, Pages
 from annotation.models import Job
 from annotation.services import jobs, uploads
 
@@ -20,6 +20,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Job]):
     queryset = Job.objects.all()
     serializer_class = JobSerializer
+    needs = Needs(viewer=["list", "retrieve"])
     pagination_class = Pages
 
     @extend_schema(request=None, responses={204: None})
@@ -46,6 +47,7 @@ class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Job]):
 
 class Rounds(InProject[Job]):
     serializer_class = JobSerializer
+    needs = Needs(annotator=["create"])
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def create(self, request: Request, **url: Any) -> Response:

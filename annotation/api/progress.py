@@ -7,7 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import EstimateSerializer, InProject, Serializer
+from annotation.api.base import EstimateSerializer, InProject, Needs, Serializer
 from annotation.api.charts import DOWNLOADS, DownloadSerializer, download
 from annotation.models import Tier
 from annotation.selectors.curves import CHARTS, curves_of
@@ -71,6 +71,7 @@ class ChartChoice(DownloadSerializer):
 class Progress(InProject[Tier]):
     queryset = Tier.objects.all()
     serializer_class = ProgressSerializer
+    needs = Needs(viewer=["list", "chart"])
 
     def list(self, request: Request, **url: Any) -> Response:
         """Labels per class, the estimates by round, and whether to go on, for each tier."""

@@ -8,8 +8,9 @@ from rest_framework.response import Response
 
 from annotation.api.base import Serializer, View
 from annotation.limits import LONGEST_NAME, LONGEST_TEXT
-from annotation.models import Project
-from annotation.selectors.projects import visible_to, with_totals
+from annotation.models import Project, Role
+from annotation.selectors.access import require, require_server_owner, role_in, visible_to
+from annotation.selectors.projects import with_totals
 from annotation.services import demo, projects
 from ml.speaker.methods import METHODS
 
@@ -42,15 +43,25 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, View[Project]):
         return with_totals(visible_to(self.request.user))
 
     def create(self, request: Request) -> Response:
+        """For the server's owner: names are unique, so a refusal would tell others which ones are taken."""
+        require_server_owner(self.user)
         return self.reply(projects.create(member=self.user, **self.read(ProjectSerializer)), 201)
 
     def partial_update(self, request: Request, **url: Any) -> Response:
-        return self.reply(projects.change(self.get_object(), **self.read(ProjectSerializer, partial=True)))
+        """Only the server's owner can change the name."""
+        project, changes = self._owned(), self.read(ProjectSerializer, partial=True)
+        if changes.get("name", project.name) != project.name:
+            require_server_owner(self.user)
+        return self.reply(projects.change(project, **changes))
 
     def destroy(self, request: Request, **url: Any) -> Response:
         """Delete the project with its audio and labels. This cannot be undone."""
-        projects.delete(self.get_object())
+        projects.delete(self._owned())
         return Response(status=204)
+
+    def _owned(self) -> Project:
+        require(role_in(project := self.get_object()), Role.OWNER)
+        return project
 
 
 class Demo(View[Project]):
@@ -59,4 +70,5 @@ class Demo(View[Project]):
     @extend_schema(request=None)
     def create(self, request: Request) -> Response:
         """Add the demo project, unless it is there."""
+        require_server_owner(self.user)
         return self.reply(demo.add_demo(self.user), 201)

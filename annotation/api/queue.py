@@ -9,7 +9,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, EstimateSerializer, Id, InProject, IntervalFields, Own, Serializer, SpanFields
+from annotation.api.base import (
+    Channel,
+    EstimateSerializer,
+    Id,
+    InProject,
+    IntervalFields,
+    Needs,
+    Own,
+    Serializer,
+    SpanFields,
+)
 from annotation.api.hunts import HuntSerializer
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_TIERS
@@ -105,6 +115,7 @@ class SkipSerializer(IntervalFields):
 class Queue(InProject[Lease]):
     queryset = Lease.objects.none()
     serializer_class = Taken
+    needs = Needs(annotator=["create", "destroy"])
     lookup_field, lookup_value_converter = "holder", "uuid"
 
     @extend_schema(request=Take)
@@ -130,6 +141,7 @@ class Skips(InProject[Skip]):
 
     queryset = Skip.objects.all()
     serializer_class = SkipSerializer
+    needs = Needs(annotator=["create", "destroy", "clear"])
     to_project = "tier__project"
     lookup_value_converter = "uuid"
 

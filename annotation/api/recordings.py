@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Own, Pages, Serializer, StretchFields
+from annotation.api.base import InProject, Needs, Own, Pages, Serializer, StretchFields
 from annotation.api.jobs import JobSerializer
 from annotation.api.segmenting import ChannelsAre
 from annotation.models import Job, Label, Recording
@@ -62,6 +62,7 @@ class Piece(Serializer):
 class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Recording]):
     queryset = Recording.objects.all()
     serializer_class = RecordingSerializer
+    needs = Needs(viewer=["list", "retrieve", "clip", "spectrogram", "peaks"], reviewer=["partial_update"])
     pagination_class = Pages
 
     def paginate_queryset(self, queryset: Any) -> Any:

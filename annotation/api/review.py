@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import AnnotationSerializer
-from annotation.api.base import Channel, Id, InProject, Own, Serializer, SpanFields
+from annotation.api.base import Channel, Id, InProject, Needs, Own, Serializer, SpanFields
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_CARDS
 from annotation.models import Annotation, Label, Recording, Tier
@@ -126,6 +126,7 @@ class MapSerializer(Serializer):
 class Segments(InProject[Annotation]):
     queryset = Annotation.objects.none()
     serializer_class = CardsSerializer
+    needs = Needs(annotator=["suggested", "similar", "picked", "map"], reviewer=["disputed", "uphold"])
     to_project = "tier__project"
 
     @extend_schema(parameters=[Suggested])

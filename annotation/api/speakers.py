@@ -18,7 +18,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import paths
-from annotation.api.base import InProject, Own, Pages, Serializer
+from annotation.api.base import InProject, Needs, Own, Pages, Serializer
 from annotation.api.charts import DOWNLOADS, DownloadSerializer, download
 from annotation.api.tiers import LabelSerializer
 from annotation.limits import LONGEST_NAME, MOST_ENROLMENTS
@@ -74,6 +74,7 @@ def on_disk(uploads: "Sequence[UploadedFile[bytes]]") -> Iterator[list[tuple[str
 
 class Speakers(InProject[Label]):
     queryset = Label.objects.none()
+    needs = Needs(annotator=["list", "create", "det"], reviewer=["verify"])
     serializer_class = SpeakerSerializer
     to_project = "tier__project"
 
@@ -105,6 +106,7 @@ class Speakers(InProject[Label]):
 
 class Enrolments(mixins.ListModelMixin, InProject[Enrolment]):
     queryset = Enrolment.objects.defer("audio")
+    needs = Needs(annotator=["list", "audio"], reviewer=["create", "destroy"])
     serializer_class = EnrolmentSerializer
     pagination_class = Pages
     parser_classes = [MultiPartParser]

@@ -6,7 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Own, Serializer
+from annotation.api.base import InProject, Needs, Own, Serializer
 from annotation.limits import LONGEST_NAME
 from annotation.models import Label, Tier
 from annotation.services import tiers
@@ -73,6 +73,7 @@ class NewTier(TierSerializer):
 
 class Tiers(mixins.ListModelMixin, InProject[Tier]):
     queryset = Tier.objects.prefetch_related("labels")
+    needs = Needs(viewer=["list"])
     serializer_class = TierSerializer
 
     @extend_schema(responses={201: NewTier})
@@ -91,6 +92,7 @@ class Tiers(mixins.ListModelMixin, InProject[Tier]):
 
 class Labels(InProject[Label]):
     queryset = Label.objects.all()
+    needs = Needs(annotator=["create"])
     serializer_class = LabelSerializer
     to_project = "tier__project"
 

@@ -11,7 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, Own, Serializer, StretchFields
+from annotation.api.base import Channel, InProject, Needs, Own, Serializer, StretchFields
 from annotation.api.tiers import TierSerializer
 from annotation.models import Recording, Tier
 from annotation.selectors import audio
@@ -57,6 +57,7 @@ class StreamFields(StretchFields):
 
 class Timelines(InProject[Recording]):
     queryset = Recording.objects.all()
+    needs = Needs(viewer=["lanes", "waveform_tile", "spectrogram_tile", "pitch", "audio"])
     serializer_class = LaneSerializer
 
     def get_object(self) -> Recording:

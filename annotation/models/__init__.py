@@ -2,6 +2,7 @@ from annotation.models.annotations import Annotation, Completion, Edit, Imported
 from annotation.models.audits import Sighting, Stretch
 from annotation.models.hunts import Denial, Hunt
 from annotation.models.jobs import Job
+from annotation.models.members import Membership, Role
 from annotation.models.projects import Label, Project, Recording, Tier
 from annotation.models.queue import Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
@@ -25,6 +26,7 @@ __all__ = [
     "Job",
     "Label",
     "Lease",
+    "Membership",
     "Microphone",
     "MovedEdges",
     "Naming",
@@ -32,6 +34,7 @@ __all__ = [
     "QueueItem",
     "Recording",
     "Release",
+    "Role",
     "Round",
     "Sighting",
     "Simulation",

@@ -4,6 +4,7 @@ from django.db.models import F, Q
 from django.urls import reverse
 
 from annotation.limits import LONGEST_NAME, LONGEST_PATH
+from annotation.models.members import Membership
 from ml.affect.scale import Scale
 from ml.errors import EarmarkError
 from ml.time import Span, to_seconds
@@ -21,7 +22,7 @@ class Project(models.Model):
 
     name = models.CharField(max_length=LONGEST_NAME, unique=True)
     description = models.TextField(blank=True)
-    members = models.ManyToManyField(User, related_name="projects")
+    members = models.ManyToManyField(User, through=Membership, related_name="projects")
     features = models.CharField(max_length=16, choices=Features, default=Features.ENCODER)
     #: How recordings that are added are cut into segments: see `ml.voice.segmentation`.
     detector = models.CharField(max_length=16, choices=Detector, default=Detector.NETWORK)

@@ -1,15 +1,8 @@
-from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from annotation.models import Label, Project, Tier
 from ml.errors import EarmarkError
-
-
-def visible_to(user: User | AnonymousUser) -> QuerySet[Project]:
-    if not isinstance(user, User):
-        return Project.objects.none()
-    return Project.objects.all() if user.is_superuser else user.projects.all()
 
 
 def with_totals(projects: QuerySet[Project]) -> QuerySet[Project]:

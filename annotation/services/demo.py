@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotation.formats import csv
 from annotation.formats.rows import Table
-from annotation.models import Job, Project
+from annotation.models import Job, Project, Role
 from annotation.services import ingest, jobs, projects
 from annotation.services.claims import Claim
 from annotation.services.imports import Options, import_tables
@@ -32,7 +32,7 @@ def add_demo(member: User) -> Project:
         name = f"earmark {name}"
     if not project:
         project = projects.create(name=name, member=member, description=DESCRIPTION)
-    project.members.add(member)
+    project.memberships.get_or_create(user=member, defaults={"role": Role.OWNER})
     if not project.recordings.exists() and not project.jobs.filter(state__in=Job.UNFINISHED).exists():
         project.jobs.filter(kind=Job.Kind.DEMO).delete()
         jobs.send([project.jobs.create(kind=Job.Kind.DEMO, name=AUDIO.name)])

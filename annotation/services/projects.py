@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotation import paths
 from annotation.limits import LONGEST_NAME
-from annotation.models import Job, Label, Project, Tier
+from annotation.models import Job, Label, Project, Role, Tier
 from annotation.services import tiers
 from annotation.services.jobs import request_voices
 from annotation.services.names import clean_name
@@ -32,7 +32,7 @@ def create(*, name: str, member: User, **settings: Any) -> Project:
     if settings.get("speaker_method") == ONNX:
         raise EarmarkError(NO_MODEL)
     project = Project.objects.create(name=_free_name(name), **settings)
-    project.members.add(member)
+    project.memberships.create(user=member, role=Role.OWNER)
     for tier_name, labels in STARTER_TIERS.items():
         tier = tiers.add_tier(project, name=tier_name, role=tier_name if tier_name in Tier.Role else "")
         for label in labels:

@@ -3,21 +3,47 @@
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation.limits import LONGEST_NAME
-from annotation.models import Recording
-from annotation.selectors.projects import visible_to, with_totals
+from annotation.models import Recording, Role
+from annotation.selectors.access import require, role_in, visible_to
+from annotation.selectors.projects import with_totals
 from ml.time import Span
 
 Context = dict[str, Any]
-PAGES = ("overview", "label", "review", "map", "speakers", "recordings", "progress", "import", "export", "settings")
-#: Pages that have no entry of their own in the navigation, and the entry that each comes under.
-UNDER = {"audit": "progress", "simulate": "progress"}
+
+
+class Page(NamedTuple):
+    #: The least role that opens it.
+    needs: Role
+    #: The entry of the navigation that it comes under, if it has none of its own.
+    under: str = ""
+    #: Its title among that entry's tabs, if it is one.
+    tab: str = ""
+
+
+#: In the order of the navigation.
+PAGES = {
+    "overview": Page(Role.VIEWER),
+    "label": Page(Role.ANNOTATOR),
+    "review": Page(Role.ANNOTATOR),
+    "map": Page(Role.ANNOTATOR),
+    "speakers": Page(Role.ANNOTATOR),
+    "recordings": Page(Role.VIEWER),
+    "timeline": Page(Role.VIEWER, "recordings"),
+    "progress": Page(Role.VIEWER, tab="Curves"),
+    "audit": Page(Role.VIEWER, "progress", "Audit"),
+    "simulate": Page(Role.REVIEWER, "progress", "Simulate"),
+    "team": Page(Role.VIEWER, tab="People"),
+    "import": Page(Role.OWNER),
+    "export": Page(Role.REVIEWER),
+    "settings": Page(Role.OWNER),
+}
 
 
 def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
@@ -28,8 +54,19 @@ def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def page(request: HttpRequest, name: str, **url: Any) -> HttpResponse:
         project = get_object_or_404(with_totals(visible_to(request.user)), name=name)
-        context = {"project": project, "page": page_name, "pages": PAGES, "longest_name": LONGEST_NAME}
-        context["section"] = UNDER.get(page_name, page_name)
+        require(role := role_in(project), PAGES[page_name].needs)
+        section = PAGES[page_name].under or page_name
+        allowed = {key: each for key, each in PAGES.items() if role.includes(each.needs)}
+        context = {
+            "project": project,
+            "page": page_name,
+            "section": section,
+            "pages": [key for key, each in allowed.items() if not each.under],
+            "tabs": {key: each.tab for key, each in allowed.items() if each.tab and section == (each.under or key)},
+            # `{% if acts_as.reviewer %}` holds for an owner too.
+            "acts_as": {each.value: role.includes(each) for each in Role},
+            "longest_name": LONGEST_NAME,
+        }
         return render(request, f"project/{page_name}.html", context | view(request, project, **url))
 
     return page

@@ -6,10 +6,11 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation.limits import LONGEST_NAME
 from annotation.models import Hunt, Label, Project, Tier
+from annotation.selectors.access import visible_to
 from annotation.selectors.activity import activity
 from annotation.selectors.curves import curves_of
 from annotation.selectors.progress import tier_progress
-from annotation.selectors.projects import learnt_tiers, visible_to, voice_label, with_totals
+from annotation.selectors.projects import learnt_tiers, voice_label, with_totals
 from annotation.selectors.recordings import differing_channels
 from annotation.selectors.voices import method_of
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS

@@ -50,7 +50,7 @@ def take(project, owner):
 @pytest.fixture
 def colleague(project):
     user = User.objects.create_user("colleague")
-    project.members.add(user)
+    project.memberships.create(user=user, role="reviewer")
     return user
 
 
