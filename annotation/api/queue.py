@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -27,6 +26,7 @@ from annotation.models import Hunt, Lease, Skip, Tier
 from annotation.selectors.audio import with_context
 from annotation.selectors.progress import standing
 from annotation.services import queue
+from annotation.services.leases import Place
 from annotation.services.offers import Offer
 from ml.audio.decode import MAX_CHANNELS
 
@@ -119,12 +119,11 @@ class Queue(InProject[Lease]):
     lookup_field, lookup_value_converter = "holder", "uuid"
 
     @extend_schema(request=Take)
-    @transaction.atomic  # no round ends between the items and the standing, or an empty queue would look finished
     def create(self, request: Request, **url: Any) -> Response:
         """Lease the next segments to label, for three minutes. Asking again renews the leases."""
         asked = self.read(Take)
         tiers = list(dict.fromkeys(asked.pop("tiers")))
-        asked["in_hand"] = [(place["recording"], place["span"], place.get("channel")) for place in asked["in_hand"]]
+        asked["in_hand"] = [Place(each["recording"], each["span"], each.get("channel")) for each in asked["in_hand"]]
         items = queue.take(self.project, tiers, user=self.user, **asked)
         check = items.pop() if items and items[-1].is_check else None
         now = standing(self.project, tiers, self.user, asked["holder"], asked["hunt"])

@@ -2,6 +2,7 @@ import uuid
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models import Q
 
 from annotation.models.annotations import Interval
 from annotation.models.hunts import Hunt
@@ -21,6 +22,9 @@ class QueueItem(Interval):
     doubt = models.FloatField(null=True)
     is_rest = models.BooleanField()
 
+    class Meta(Interval.Meta):
+        indexes = [*Interval.Meta.indexes, models.Index(fields=["tier", "position"], name="queue_order")]
+
 
 class Check(Interval):
     """A segment that was drawn at random, to be shown with no suggestion. They are served in the order of their ids."""
@@ -34,6 +38,12 @@ class Check(Interval):
     is_served = models.BooleanField(default=False)
     #: Whether the last round found it dealt with, so that the queue need not look again.
     is_closed = models.BooleanField(default=False)
+
+    class Meta(Interval.Meta):
+        indexes = [
+            *Interval.Meta.indexes,
+            models.Index(fields=["tier", "-is_served", "id"], condition=Q(is_closed=False), name="check_order"),
+        ]
 
 
 class Lease(Interval):

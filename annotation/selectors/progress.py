@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Count, prefetch_related_objects
+from django.db.models import Case, Count, Q, TextField, When, prefetch_related_objects
 
 from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, Skip, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
@@ -98,17 +98,21 @@ class Standing:
 
 
 def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, hunt: Hunt | None = None) -> Standing:
-    kinds = set(project.jobs.filter(state__in=Job.UNFINISHED).order_by().values_list("kind", flat=True).distinct())
-    failed = project.jobs.filter(kind=Job.Kind.ROUND, state=Job.State.FAILED).last()
-    project = Project.objects.select_related("round").get(pk=project.pk)
+    """`project` is as it was when the queue was read."""
+    failed = Q(kind=Job.Kind.ROUND, state=Job.State.FAILED)
+    jobs = project.jobs.filter(Q(state__in=Job.UNFINISHED) | failed).order_by()
+    found = list(jobs.values_list("kind", Case(When(failed, then="message"), output_field=TextField())).distinct())
+    kinds = {kind for kind, failure in found if failure is None}
+    published, number = Project.objects.values_list("round", "round__number").get(pk=project.pk)
     place = ("recording", "start_ms", "end_ms", "channel")
     return Standing(
-        round=project.round.number if project.round else 0,
+        round=number or 0,
         pending=project.pending,
         batch_size=project.batch_size,
         adding=bool(kinds & set(Job.QUEUES["ingest"])),
-        training=Job.Kind.ROUND in kinds,
-        failure=failed.message if failed else "",
+        # If a round has ended since, an empty queue must not look finished.
+        training=Job.Kind.ROUND in kinds or published != project.round_id,
+        failure=next((failure for _, failure in found if failure), ""),
         skipped=Skip.objects.filter(tier__in=tiers, user=user).values(*place).distinct().count(),
         held=Lease.objects.filter(tier__in=tiers).exclude(holder=holder).values(*place).distinct().count(),
         tiers=tier_progress(project, tiers),

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.models import Hunt, QueueItem, Tier
 from annotation.selectors.checks import Answers, answers
+from annotation.selectors.demand import queue_length
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.microphones import channel_speakers, to_name
 from annotation.selectors.speakers import Speakers
@@ -17,9 +18,6 @@ from annotation.services.storage import interval_vectors
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.learning.coverage import touched
 from ml.learning.pool import Part
-
-#: Long enough to serve several people until the next round is ready.
-QUEUE_LENGTH = 100
 
 
 @dataclass
@@ -66,9 +64,9 @@ class BaseLesson(ABC):
     def skipped(self) -> Mask:
         return touched(self.draft.pool.segments, self.marks.skipped)
 
-    @property
+    @cached_property
     def queue_length(self) -> int:
-        return max(QUEUE_LENGTH, 2 * self.tier.project.batch_size)
+        return queue_length(self.tier)
 
     def batch(self, n: int, strategy: str, seed: int) -> list[QueueItem]:
         asked = self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed)

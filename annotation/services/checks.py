@@ -27,4 +27,4 @@ def draw_checks(draft: Draft, chances: Mapping[Tier, Floats], items: int, hunt: 
         place = {"recording_id": recording, "start_ms": start, "end_ms": end, "channel": channel or None}
         for tier, own in chances.items():
             if own[row]:
-                yield Check(**place, tier=tier, hunt=hunt, chance=min(1, chance / reach[tier]), newest=newest)
+                yield Check(**place, tier=tier, hunt=hunt, chance=min(1.0, float(chance / reach[tier])), newest=newest)

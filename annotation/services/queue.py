@@ -1,31 +1,28 @@
 """Handing out the queue, so that nobody is asked the same thing twice."""
 
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet
-from django.utils import timezone
+from django.db.models import OuterRef, Q, QuerySet, prefetch_related_objects
 
-from annotation.models import Annotation, Check, Hunt, Lease, Project, QueueItem, Recording, Skip, Tier
+from annotation.models import Check, Denial, Hunt, Lease, Project, QueueItem, Recording, Skip, Tier
+from annotation.selectors.demand import is_too_short
 from annotation.selectors.hunts import unnamed
-from annotation.selectors.settled import overlapping, settled
+from annotation.selectors.rounds import current_fits
+from annotation.selectors.settled import overlapping
+from annotation.selectors.unasked import Asking, Source, unasked
 from annotation.services import hunts
 from annotation.services.jobs import request_round
+from annotation.services.leases import Holder, Place
 from annotation.services.offers import Item, Offer, offers
 from ml.errors import EarmarkError
 from ml.time import Span
 
-#: The label page renews its leases well within this.
-LEASE = timedelta(minutes=3)
 
-Place = tuple[int, Span, int | None]  # a recording's id, an interval of it, and its channel
-
-
-@transaction.atomic
 def take(
     project: Project,
     tiers: Sequence[Tier],
@@ -47,34 +44,39 @@ def take(
         raise EarmarkError("Only category and rating tiers have a queue.")
     if (hunt and list(tiers) != [hunt.tier]) or (naming and not hunt):
         raise EarmarkError("Ask for a hunt's segments with the hunt and its own tier alone.")
-    project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-    Lease.objects.filter(tier__in=tiers, expires__lt=timezone.now()).delete()
+    prefetch_related_objects(tiers, "labels")
+    asking, tab = Asking(tuple(tiers), user, hunt), Holder(holder, user, tiers)
 
-    def first(n: int, intervals: QuerySet[Any], *order: str) -> list[Item]:
-        candidates = _open(intervals, tiers, user, holder).order_by(*order)
-        return _apart(candidates[: (n + len(in_hand)) * len(tiers)], in_hand)[:n]
+    def first(n: int, source: Source, order: Callable[[Any], Any]) -> list[Item]:
+        return _apart(sorted(unasked(source, asking, n + len(in_hand)), key=order), in_hand)[:n]
 
-    checks: list[Item] = []
-    if hunt and naming:
-        items = first(count, unnamed(hunt), "created")
-    else:
-        undenied = ~overlapping(hunt.denials.all()) if hunt else Q()
-        own = Q(undenied, tier__in=tiers, hunt=hunt)
-        items = first(count + 1, QueueItem.objects.filter(own).select_related("hunt"), "position", "tier")
-        if check and project.has_checks:
-            checks = first(1, Check.objects.filter(own, is_closed=False), "-is_served", "pk")
-        # The last segment is asked as itself, or it would wait for ever for four others to go before it.
-        others = _apart(items, [_place(each) for each in checks])[:count]
-        items, checks = (others, checks) if others else (items[:count], [])
-        for each in checks:
-            _serve(each, Check.objects.filter(own, is_served=False), user)
-        if hunt:
-            hunts.keep_open(hunt)
-        # The batch is cut short if the queue runs out first.
-        if len(items) + len(checks) < count and project.pending:
-            request_round(project)
+    # Labels wait for this lock, so all that can be done without it is.
+    with transaction.atomic():
+        locked = Project.objects.select_for_update(no_key=True)
+        project.refresh_from_db(fields=["round", "pending", "has_checks"], from_queryset=locked)
+        last = tab.let_go()
+        checks: list[Item] = []
+        if naming:
+            items = first(count, _unnamed, attrgetter("created"))
+        else:
+            items = first(count + 1, _queued, attrgetter("position", "tier_id"))
+            if check and project.has_checks:
+                checks = first(1, _checks, lambda each: (not each.is_served, each.pk))
+            # The last segment is asked as itself, or it would wait for ever for four others to go before it.
+            others = _apart(items, [Place.of(each) for each in checks])[:count]
+            items, checks = (others, checks) if others else (items[:count], [])
+            for each in checks:
+                _serve(each, asking)
+            if hunt:
+                hunts.keep_open(hunt)
+            if len(items) + len(checks) < count and _could_be_longer(project, tiers):
+                request_round(project)
+        places = {*in_hand, *map(Place.of, items + checks)}
+        recordings = project.recordings.only("project", "name", "duration_ms").in_bulk({pk for pk, *_ in places})
+        tab.hold({place for place in places if place.recording in recordings}, last)
 
-    _lease(project, tiers, [*in_hand, *map(_place, items + checks)], user, holder)
+    for item in items + checks:
+        item.recording = recordings[item.recording_id]
     return offers(project, tiers, items + checks)
 
 
@@ -103,52 +105,44 @@ def unskip(project: Project, skips: QuerySet[Skip]) -> None:
     skips.delete()
 
 
-def _open(intervals: QuerySet[Any], tiers: Sequence[Tier], user: User, holder: UUID) -> QuerySet[Any]:
-    """Those that this person is still to be asked about on their own tier, and that no other tab has."""
-    still_open: QuerySet[Any] = (
-        intervals.annotate(**{f"settled_{tier.pk}": settled(tier, user) for tier in tiers})
-        .filter(Q(*(Q(tier=tier, **{f"settled_{tier.pk}": False}) for tier in tiers), _connector=Q.OR))
-        .exclude(overlapping(Lease.objects.filter(tier__in=tiers).exclude(holder=holder)))
-        .select_related("recording", "tier")
-    )
-    return still_open
+def _queued(asking: Asking, tier: Tier) -> QuerySet[QueueItem]:
+    return QueueItem.objects.filter(_sought(asking), tier=tier).order_by("position")
 
 
-def _serve(check: Item, checks: QuerySet[Check], user: User) -> None:
+def _checks(asking: Asking, tier: Tier) -> QuerySet[Check]:
+    return Check.objects.filter(_sought(asking), tier=tier, is_closed=False).order_by("-is_served", "pk")
+
+
+def _unnamed(asking: Asking, tier: Tier) -> QuerySet[Denial]:
+    assert asking.hunt
+    return unnamed(asking.hunt).order_by("created")
+
+
+def _sought(asking: Asking) -> Q:
+    return Q(~overlapping(asking.hunt.denials.all()), hunt=asking.hunt) if asking.hunt else Q(hunt=None)
+
+
+def _could_be_longer(project: Project, tiers: Sequence[Tier]) -> bool:
+    """Whether a round would add to a queue that has run out. The batch is then cut short."""
+    if project.pending:
+        return True
+    fits = current_fits(project)
+    return any(is_too_short(tier, fits.get(tier.pk)) for tier in tiers)
+
+
+def _serve(check: Item, asking: Asking) -> None:
     """Mark it on each tier. Those before it that fell on what the person had skipped count as skipped checks."""
     here = Q(recording=check.recording_id, start_ms=check.start_ms, end_ms=check.end_ms, channel=check.channel)
-    passed_over = Q(overlapping(Skip.objects.filter(tier=OuterRef("tier"), user=user)), pk__lt=check.pk)
-    checks.filter(here | passed_over).update(is_served=True)
+    skips = Skip.objects.filter(tier=OuterRef("tier"), user=asking.user)
+    unserved = Check.objects.filter(_sought(asking), tier__in=asking.tiers, is_served=False, is_closed=False)
+    unserved.filter(here | Q(overlapping(skips), pk__lt=check.pk)).update(is_served=True)
 
 
 def _apart(candidates: Iterable[Item], taken: Sequence[Place]) -> list[Item]:
     """Those that overlap neither what is taken nor an earlier one."""
     places, items = list(taken), []
     for item in candidates:
-        if not any(_meet(_place(item), place) for place in places):
+        if not any(map((place := Place.of(item)).meets, places)):
             items.append(item)
-            places.append(_place(item))
+            places.append(place)
     return items
-
-
-def _place(interval: Item | Lease) -> Place:
-    return interval.recording_id, interval.span, interval.channel
-
-
-def _meet(one: Place, other: Place) -> bool:
-    return one[0] == other[0] and one[1].overlap(other[1]) > 0 and len({one[2], other[2]} - {None}) < 2
-
-
-def _lease(project: Project, tiers: Sequence[Tier], places: Sequence[Place], user: User, holder: UUID) -> None:
-    """What the tab was given before and no longer gets is left to expire, as it may be on screen by now."""
-    recordings = project.recordings.in_bulk({pk for pk, *_ in places})
-    own = Lease.objects.filter(holder=holder)
-    renewed = [lease.pk for lease in own if _place(lease) in places]
-    own.filter(Q(pk__in=renewed) | overlapping(Annotation.objects.filter(tier=OuterRef("tier")))).delete()
-    terms = {"user": user, "holder": holder, "expires": timezone.now() + LEASE}
-    Lease.objects.bulk_create(
-        Lease(recording_id=pk, start_ms=span.start, end_ms=span.end, channel=channel, tier=tier, **terms)
-        for pk, span, channel in set(places)
-        if pk in recordings
-        for tier in tiers
-    )

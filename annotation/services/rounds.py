@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from annotation import paths
 from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round, Tier
+from annotation.selectors.demand import is_too_short
 from annotation.selectors.hunts import followed
 from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.ratings import marks_of
@@ -16,6 +17,7 @@ from annotation.services.claims import Claim
 from annotation.services.jobs import request_voices
 from annotation.services.lessons import lesson_on
 from annotation.services.pools import Draft, draft_round
+from annotation.services.rows import batches, insert_instances
 
 
 @dataclass
@@ -69,7 +71,7 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
         results.fits.append(standing[tier.pk])
         results.items += lesson.queue()
         results.closing |= lesson.answers.closing
-        chances[tier], length = lesson.chances(), lesson.queue_length
+        chances[tier], length = lesson.chances(), max(length, lesson.queue_length)
         for hunt in hunts:
             items, checks, answers = trails.follow(lesson, hunt)
             results.hunts.append(hunt)
@@ -81,7 +83,7 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
 
 
 def _still_stands(tier: Tier, fit: Fit | None, fingerprint: str) -> bool:
-    if not fit or fit.fingerprint != fingerprint:
+    if not fit or fit.fingerprint != fingerprint or is_too_short(tier, fit):
         return False
     arrays = [suggestions_of] if tier.kind == Tier.Kind.RATING else [suggestions_of, verdicts_of, checked_of]
     return not fit.suggestions or all(load(tier.project, fit) is not None for load in arrays)
@@ -102,11 +104,12 @@ def _publish(round: Round, results: Results) -> None:
     Fit.objects.bulk_create(fit for fit in results.fits if fit.tier_id in tiers)
     Hunt.objects.bulk_update(results.hunts, ["round", "checks", "remaining"])
     QueueItem.objects.filter(tier__in=tiers).delete()
-    QueueItem.objects.bulk_create(filter(stands, results.items))
+    insert_instances(QueueItem, filter(stands, results.items))
     Check.objects.filter(tier__in=tiers, is_served=False).delete()
-    closed = [Check(pk=pk, is_closed=is_closed) for pk, is_closed in results.closing.items()]
-    Check.objects.bulk_update(closed, ["is_closed"], batch_size=500)
-    Check.objects.bulk_create(filter(stands, results.checks))
+    for is_closed in (True, False):
+        for some in batches((pk for pk, now in results.closing.items() if now == is_closed), 900):
+            Check.objects.filter(pk__in=some).update(is_closed=is_closed)
+    insert_instances(Check, filter(stands, results.checks))
 
 
 def _discard_unused_files(project: Project, spared: set[str]) -> None:

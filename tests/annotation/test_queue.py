@@ -4,7 +4,9 @@ import numpy as np
 from django.utils import timezone
 
 from annotation.models import Job, Lease
-from annotation.services import asking, jobs, queue, tiers
+from annotation.selectors import demand
+from annotation.services import jobs, projects, queue, tiers
+from annotation.services.leases import Place
 from ml.time import Span
 from tests.annotation.helpers import add, name_speakers, say, turn
 from tests.annotation.test_jobs import at_once
@@ -34,7 +36,7 @@ def test_a_round_in_mid_batch_gives_nobody_a_segment_twice(project, talk, take, 
     say(talk, mine[4], "speaker", "low")
     theirs = spans(take(24, user=colleague, holder=uuid4()))
     assert sorted(mine + theirs) == [turn(n) for n in range(24)]
-    assert sorted(spans(take(24, in_hand=[(talk.pk, mine[5], None)]))) == sorted(mine[6:])
+    assert sorted(spans(take(24, in_hand=[Place(talk.pk, mine[5], None)]))) == sorted(mine[6:])
 
 
 def test_identical_segments_are_each_asked_once(project, take, tmp_path):
@@ -68,7 +70,7 @@ def test_a_skip_is_for_one_person_and_one_tier(project, owner, talk, take, colle
 
 
 def test_skipping_the_whole_queue_brings_a_fresh_one(project, owner, talk, take, monkeypatch):
-    monkeypatch.setattr(asking, "QUEUE_LENGTH", 1)  # two batches, then
+    monkeypatch.setattr(demand, "QUEUE_LENGTH", 1)  # two batches, then
     say(talk, turn(0), "speaker", "low")
     jobs.train_now(project)
     for span in spans(take(24)):
@@ -76,6 +78,23 @@ def test_skipping_the_whole_queue_brings_a_fresh_one(project, owner, talk, take,
     assert take() == []
     jobs.finish(Job.objects.all(), "train")
     assert len(take()) == 3
+
+
+def test_the_queue_grows_when_all_of_it_is_in_other_hands(project, talk, take, monkeypatch):
+    monkeypatch.setattr(demand, "QUEUE_LENGTH", 4)
+    projects.change(project, batch_size=2)
+    say(talk, turn(0), "speaker", "low")
+    jobs.train_now(project)
+    assert [len(take(2, holder=uuid4())) for _ in range(3)] == [2, 2, 0]
+    jobs.finish(Job.objects.all(), "train")
+    assert len(take(24)) == 4
+
+
+def test_what_a_tab_no_longer_gets_is_held_until_it_asks_again(talk, take):
+    take(24)
+    assert take(0) == take(holder=uuid4()) == []
+    take(0)
+    assert len(take(24, holder=uuid4())) == 24
 
 
 def test_all_tiers_asks_only_what_is_open(talk, take):

@@ -1,24 +1,22 @@
 """Writing an import to the database, and taking it out again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from posixpath import basename
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Model
 from django.utils import timezone
 
 from annotation.models import Annotation, Completion, Import, ImportedSuggestion, Label, Project, Recording, Tier
 from annotation.services.imports.reconciling import Reconciler
 from annotation.services.imports.statements import Reading, Said, Statements
 from annotation.services.jobs import request_round
+from annotation.services.rows import batches, insert
 from ml.errors import EarmarkError
 
-T = TypeVar("T")
 Speaker = Recording.speakers.through
 
 
@@ -31,7 +29,7 @@ def save(project: Project, author: User, files: Sequence[Statements], reading: R
     sources = [outcome.source.pk for outcome in outcomes if outcome.source]
 
     replaced = list({pk for outcome in outcomes for pk in outcome.replaced})
-    for some in _batches(replaced, 900):
+    for some in batches(replaced, 900):
         Annotation.objects.filter(pk__in=some).update(retracted=done.created, replaced_by=done)
     # Ids in a run from a random one are as unique as random ones, and go into the index in order.
     ids, created = (
@@ -43,7 +41,7 @@ def save(project: Project, author: User, files: Sequence[Statements], reading: R
         for outcome, source in zip(outcomes, sources, strict=True)
         for said in outcome.new
     )
-    _insert(Annotation, [*Said._fields, "id", "source", "imported", "created"], rows)
+    insert(Annotation, [*Said._fields, "id", "source", "imported", "created"], rows)
     done.added, done.replaced = sum(len(outcome.new) for outcome in outcomes), len(replaced)
 
     others = {
@@ -86,7 +84,7 @@ def undo_import(done: Import) -> None:
         rows.filter(imported=done).delete()
     Annotation.with_retracted.filter(replaced_by=done).update(retracted=None, replaced_by=None)
     ImportedSuggestion.objects.filter(replaced_by=done).update(replaced_by=None)
-    for some in _batches(done.changes["speakers"], 900):
+    for some in batches(done.changes["speakers"], 900):
         Speaker.objects.filter(pk__in=some).delete()
     recordings = project.recordings.in_bulk(map(int, done.changes["recordings"]))
     for pk, recording in recordings.items():
@@ -97,7 +95,7 @@ def undo_import(done: Import) -> None:
             setattr(recording, field, {key: value for key, value in facts.items() if value is not None})
     Recording.objects.bulk_update(recordings.values(), ["metadata", "layout"], batch_size=200)
     unused = {"annotation": None, "importedsuggestion": None}
-    for some in _batches(done.changes["labels"], 900):
+    for some in batches(done.changes["labels"], 900):
         Label.objects.filter(pk__in=some, recordings=None, microphones=None, **unused).delete()
     Tier.objects.filter(pk__in=done.changes["tiers"], labels=None, completion=None, **unused).delete()
 
@@ -112,10 +110,10 @@ def _suggest(done: Import, files: Sequence[Statements]) -> int:
     for recording, tier, *_ in rows:
         recordings[tier].add(recording)
     for tier, own in recordings.items():
-        for some in _batches(own, 900):
+        for some in batches(own, 900):
             ImportedSuggestion.objects.filter(tier=tier, recording__in=some, replaced_by=None).update(replaced_by=done)
     fields = ["recording", "tier", "start_ms", "end_ms", "channel", "label", "confidence", "imported"]
-    _insert(ImportedSuggestion, fields, ((*said, sure, done.pk) for said, sure in rows.items()))
+    insert(ImportedSuggestion, fields, ((*said, sure, done.pk) for said, sure in rows.items()))
     return len(rows)
 
 
@@ -150,19 +148,3 @@ def _describe(done: Import, files: Sequence[Statements]) -> int:
     Recording.objects.bulk_update(changes, ["metadata", "layout"], batch_size=200)
     done.changes = {"speakers": [each.pk for each in made], "recordings": {each.pk: c for each, c in changes.items()}}
     return sum("metadata" in each for each in changes.values())
-
-
-def _insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Without making model instances, which would take five times as long as the database does."""
-    quote, options = connection.ops.quote_name, model._meta
-    columns = ", ".join(quote(options.get_field(field).column) for field in fields)  # type: ignore[union-attr,arg-type]
-    statement = f"INSERT INTO {quote(options.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    with connection.cursor() as cursor:
-        for some in _batches(rows, 10_000):
-            cursor.executemany(statement, some)
-
-
-def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while some := list(islice(rest, size)):
-        yield some

@@ -72,19 +72,34 @@ export class Feed extends EventTarget {
     return this.upcoming.length < AHEAD / 2;
   }
 
-  async refill() {
+  /**
+   * Alone, a person gets what the newest round wants most. In company a round ends every few seconds, so the tab keeps
+   * the items whose clips it has fetched, and asks only when it runs low.
+   */
+  keepUp() {
+    if (!this.#hasCompany) this.refill();
+    else if (this.isLow && !this.#takenSince) this.refill({ keep: true });
+  }
+
+  get #hasCompany() {
+    return this.standing?.held > 0;
+  }
+
+  async refill({ keep = false } = {}) {
     this.#again = Boolean(this.#takenSince);
     if (this.#again) return;
     clearTimeout(this.#timer);
     [this.#takenSince, this.#addedSince] = [[], []];
-    const in_hand = this.#inHand().slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms, channel }) => ({ recording, start_ms, end_ms, channel }));
+    const waiting = keep ? this.upcoming.concat(this.check ?? []) : [];
+    const wanted = keep ? { count: AHEAD - this.upcoming.length, check: !this.check } : { count: AHEAD, check: true };
+    const in_hand = [...this.#inHand(), ...waiting].slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms, channel }) => ({ recording, start_ms, end_ms, channel }));
     try {
-      const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, count: AHEAD, check: true, in_hand });
+      const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, ...wanted, in_hand });
       const isNew = (item) => !this.#takenSince.some((taken) => overlap(item, taken));
       const fresh = answer.items.filter(isNew);
-      this.check = answer.check && isNew(answer.check) ? { ...answer.check, isCheck: true } : null;
+      if (wanted.check) this.check = answer.check && isNew(answer.check) ? { ...answer.check, isCheck: true } : null;
       // A new round reorders the queue. The item whose clip was fetched first stays next, if it is still wanted.
-      const kept = fresh.filter((item) => this.upcoming[0] && overlap(item, this.upcoming[0]));
+      const kept = keep ? this.upcoming : fresh.filter((item) => this.upcoming[0] && overlap(item, this.upcoming[0]));
       this.upcoming = [...new Set([...kept, ...fresh])];
       [this.standing, this.trouble] = [answer.standing, null];
       this.#listAdded();
@@ -109,6 +124,7 @@ export class Feed extends EventTarget {
   #pause() {
     const low = this.isLow;
     if (this.trouble) return this.trouble.passing === false ? RENEW_MS : IDLE_MS / 2;
+    if (this.#hasCompany && !low) return this.standing.training ? RENEW_MS / 5 : RENEW_MS;
     if (this.standing.training || (this.standing.adding && low)) return SOON_MS;
     return (low || this.standing.adding) && !document.hidden ? IDLE_MS : RENEW_MS;
   }

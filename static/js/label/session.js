@@ -48,7 +48,7 @@ export class Session extends EventTarget {
     [this.#notVoice, this.#hunt] = [notVoice, hunt?.id ?? null];
     this.feed = new Feed({ tiers, hunt: this.#hunt, naming }, () => this.#inHand());
     this.feed.addEventListener("change", () => this.#moveTo(this.#at));
-    outbox.addEventListener("emptied", () => this.feed.refill());
+    outbox.addEventListener("emptied", () => this.feed.keepUp());
     this.feed.refill();
   }
 
@@ -169,7 +169,7 @@ export class Session extends EventTarget {
     let at = this.#at;
     while (this.#cards[at] && isFinished(this.#cards[at])) at += 1;
     this.#moveTo(at);
-    if (this.feed.isLow) this.feed.refill();
+    if (this.feed.isLow) this.feed.keepUp();
   }
 
   #moveTo(at) {
