@@ -1,10 +1,12 @@
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
+from annotation.models.assignments import Assignment
 from annotation.models.audits import Sighting, Stretch
 from annotation.models.hunts import Denial, Hunt
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
+from annotation.models.practice import PracticeAnswer
 from annotation.models.projects import Label, Project, Recording, Tier
-from annotation.models.queue import Check, Lease, QueueItem, Skip
+from annotation.models.queue import BlindItem, Check, Lease, QueueItem, Skip
 from annotation.models.rounds import Fit, Round
 from annotation.models.segmenting import Microphone, MovedEdges, Tuning
 from annotation.models.simulations import Simulation
@@ -13,6 +15,8 @@ from annotation.models.transfers import Import, Release, Source
 
 __all__ = [
     "Annotation",
+    "Assignment",
+    "BlindItem",
     "Check",
     "Completion",
     "Denial",
@@ -30,6 +34,7 @@ __all__ = [
     "Microphone",
     "MovedEdges",
     "Naming",
+    "PracticeAnswer",
     "Project",
     "QueueItem",
     "Recording",

@@ -3,8 +3,10 @@ import uuid
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from annotation.models.annotations import Interval
+from annotation.models.assignments import Assignment
 from annotation.models.hunts import Hunt
 
 
@@ -13,6 +15,8 @@ class QueueItem(Interval):
 
     #: The hunt whose queue it is in, if not the tier's own.
     hunt = models.ForeignKey(Hunt, models.CASCADE, null=True)
+    #: The same, of an assignment.
+    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True)
     position = models.PositiveIntegerField()
     #: The segment's row in the published round's pool.
     row = models.PositiveIntegerField()
@@ -43,6 +47,24 @@ class Check(Interval):
         indexes = [
             *Interval.Meta.indexes,
             models.Index(fields=["tier", "-is_served", "id"], condition=Q(is_closed=False), name="check_order"),
+        ]
+
+
+class BlindItem(Interval):
+    """A segment that was chosen to go to several people, with no suggestion. Its answers are their annotations."""
+
+    #: Those who have been shown someone else's answer. What they say here from then on is not blind.
+    seen_by = models.ManyToManyField(User, related_name="+")
+    #: Whether the last round found that the queue need not look at it: it has all its answers, or was never begun.
+    is_closed = models.BooleanField(default=False)
+
+    class Meta(Interval.Meta):
+        indexes = [*Interval.Meta.indexes, models.Index(fields=["tier", "is_closed"], name="blinditem_open")]
+        constraints = [
+            *Interval.Meta.constraints,
+            models.UniqueConstraint(
+                "recording", "tier", "start_ms", "end_ms", Coalesce("channel", 0), name="one_blind_item_a_place"
+            ),
         ]
 
 
