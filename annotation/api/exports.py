@@ -35,7 +35,8 @@ class OptionsSerializer(Serializer):
     format = serializers.ChoiceField(NAMES, default="csv")
     suggestions = serializers.BooleanField(default=False, help_text="Add the published round's suggestions.")
     tier = names("tiers", "Only these tiers.")
-    annotator = names("annotators", "Of people's labels, only theirs.")
+    annotator = names("annotators", "Of people's labels, only theirs, as they gave them.")
+    everyone = serializers.BooleanField(default=False, help_text="Each person's own labels, side by side.")
     source = serializers.CharField(required=False, allow_blank=True, help_text=f"Only `{PERSON}`, or only `{MODEL}`.")  # type: ignore[assignment]
     min_confidence = serializers.FloatField(required=False, allow_null=True, help_text="For suggestions, from 0 to 1.")
     split = serializers.CharField(required=False, allow_blank=True, help_text="Train, dev and test, as in `80/10/10`.")

@@ -8,7 +8,7 @@ from posixpath import splitext
 from annotation.formats.clips import Clip, clips, column, wav
 from annotation.formats.csv import lines
 from annotation.formats.rows import MODEL, Corpus, File, Format, RecordingInfo
-from annotation.formats.tables import CONFIDENCE, META, escape
+from annotation.formats.tables import CONFIDENCE, META, escape, mean_cells, mean_columns
 from annotation.formats.tracks import Names, safe
 from ml.time import to_seconds
 
@@ -43,7 +43,9 @@ def write(corpus: Corpus) -> Iterator[File]:
             tables[folder].append(_cells(name, clip, recording))
     # Every split must have the same columns.
     used = {name for table in tables.values() for cells in table for name in cells}
-    of_tiers = [name for tier in corpus.tiers for name in _columns(tier.name) if name in used]
+    of_tiers = [
+        name for tier in corpus.tiers for name in (*_columns(tier.name), *mean_columns(tier.name)) if name in used
+    ]
     header = ["file_name", *of_tiers, *ORIGIN]
     header += sorted(used - set(header))
     for name in header:
@@ -67,6 +69,8 @@ def _cells(name: str, clip: Clip, recording: RecordingInfo) -> dict[str, str]:
         cells[suggested if row.source == MODEL else said] = row.value
         if row.confidence is not None:
             cells[confidence] = f"{row.confidence:.3f}"
+        if row.people:
+            cells.update(zip(mean_columns(row.tier), mean_cells(row), strict=True))
     return cells | {META + key: value for key, value in recording.metadata.items() if not TAKEN.fullmatch(key)}
 
 

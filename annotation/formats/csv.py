@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from annotation.formats.rows import BadLabelFile, Corpus, File, Format, Row, Table
-from annotation.formats.tables import COLUMNS, HEADER_WITHIN, NO_HEADER, Sheet, escape, header_of
+from annotation.formats.tables import COLUMNS, HEADER_WITHIN, NO_HEADER, OF_A_MEAN, Sheet, escape, header_of, mean_cells
 from annotation.formats.text import decode
 from ml.time import to_seconds
 
@@ -43,6 +43,7 @@ def write(corpus: Corpus) -> Iterator[File]:
     documents = iter(corpus.documents())
     first = list(islice(documents, 1))
     header = (*COLUMNS, "split") if first and first[0].recording.split else COLUMNS
+    header += OF_A_MEAN * corpus.has_means
 
     def rows() -> Iterator[list[str]]:
         for document in chain(first, documents):
@@ -50,8 +51,11 @@ def write(corpus: Corpus) -> Iterator[File]:
             corpus.left_out["complete stretches"] += len(recording.complete)
             corpus.left_out["recordings' lists of speakers"] += bool(recording.speakers)
             corpus.left_out["recordings' metadata"] += bool(recording.metadata)
-            cells = map(_cells, document.rows)
-            yield from ([*each, recording.split] for each in cells) if recording.split else cells
+            for row in document.rows:
+                cells = _cells(row)
+                if recording.split:
+                    cells.append(recording.split)
+                yield [*cells, *mean_cells(row)] if corpus.has_means else cells
 
     yield File(f"{corpus.name}.csv", (text.encode() for text in lines(header, rows())))
 

@@ -51,6 +51,9 @@ class LabelLine(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False
     original_tier: str = ""
     is_folded: bool = False
     is_piece: bool = False
+    #: Of a rating that is several people's mean.
+    count: int | None = None
+    deviation: float | None = None
 
 
 class Label(Struct, omit_defaults=True):
@@ -145,7 +148,7 @@ def _row(text: bytes, line: int) -> Row | None:
     return Row(
         intern(said.file), _ms(said.start), _ms(said.end), intern(said.tier), said.label, said.channel,
         intern(said.annotator), said.source or PERSON, intern(said.how), said.confidence, line,
-        intern(said.original_tier), said.is_folded, said.is_piece,
+        intern(said.original_tier), said.is_folded, said.is_piece, said.count, said.deviation,
     )  # fmt: skip
 
 
@@ -153,7 +156,7 @@ def _line(row: Row) -> LabelLine:
     return LabelLine(
         row.file, (row.start or 0) / 1000, (row.end or 0) / 1000, row.tier, row.value, row.channel,
         row.annotator, "model" if row.source == MODEL else "person", row.how, row.confidence,
-        row.original_tier, row.is_folded, row.is_piece,
+        row.original_tier, row.is_folded, row.is_piece, row.people, row.deviation,
     )  # fmt: skip
 
 

@@ -37,6 +37,9 @@ class Row(NamedTuple):
     #: Whether it is the speaker that the name of a folded tier gave. Restoring that tier says it again.
     is_folded: bool = False
     is_piece: bool = False
+    #: If `Corpus.has_means`: how many people's ratings it is the mean of, and their sample deviation.
+    people: int | None = None
+    deviation: float | None = None
 
 
 class LabelInfo(NamedTuple):
@@ -135,6 +138,8 @@ class Corpus:
     left_out: Counter[str] = field(default_factory=Counter)
     #: The data card in Markdown. It is whole once the documents have been gone through.
     card: Callable[[], str] = str
+    #: Whether a rating may be the mean of several people's.
+    has_means: bool = False
 
 
 class File(NamedTuple):

@@ -18,6 +18,8 @@ METADATA = frozenset(
 )
 META = "meta:"
 SUGGESTED, CONFIDENCE = " [model]", " [confidence]"
+#: Columns after all others, or as `valence [count]` beside a tier's own.
+OF_A_MEAN = ("count", "deviation")
 #: The queue's own column, and the numbering of the rows.
 IGNORED = ("reason", "id", "index", "#")
 #: The header is looked for this far down, below any title.
@@ -37,6 +39,14 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return text[1:] if text[:1] == "'" and FORMULA.match(text) else text
+
+
+def mean_cells(row: Row) -> tuple[str, str]:
+    return str(row.people or ""), "" if row.deviation is None else repr(row.deviation)
+
+
+def mean_columns(tier: str) -> list[str]:
+    return [f"{tier} [{name}]" for name in OF_A_MEAN]
 
 
 def header_of(cells: Sequence[str], renames: Mapping[str, str]) -> list[str] | None:
@@ -78,6 +88,11 @@ class Sheet:
         # An audiofolder has suggestions in `event [model]`, and their confidences in `event [confidence]`.
         self._confidences = {column: at for at, column in self._tiers.items() if column.endswith(CONFIDENCE)}
         self._tiers = {at: column for at, column in self._tiers.items() if column not in self._confidences}
+        of_means = {"label": OF_A_MEAN} if "tier" in header else {tier: mean_columns(tier) for tier in header}
+        #: Where the count is, by the column that has the mean.
+        self._counts = {column: header.index(count) for column, (count, _) in of_means.items() if count in header}
+        taken = {name for names in of_means.values() for name in names}
+        self._tiers = {at: column for at, column in self._tiers.items() if column not in taken}
         self._has_label = "label" in header
         if "tier" in header and self._tiers:
             self.table.remarks.append(f"{name}: passed over the columns {', '.join(self._tiers.values())}.")
@@ -114,9 +129,11 @@ class Sheet:
             last = time(start) + time(end)
         rest = (_channel(channel), annotator, said_by, how.casefold(), _confidence(confidence, said_by), line)
         if self._has_label:
-            self.table.rows.append(Row(file, first, last, tier, label, *rest))
+            self.table.rows.append(Row(file, first, last, tier, label, *rest, people=self._people("label", cells)))
         for at, column in self._tiers.items():
-            row = Row(file, first, last, column.removesuffix(SUGGESTED), cells[at], *rest)
+            row = Row(
+                file, first, last, column.removesuffix(SUGGESTED), cells[at], *rest, people=self._people(column, cells)
+            )
             if row.tier != column:
                 sure = cells[self._confidences.get(row.tier + CONFIDENCE, -1)]
                 row = row._replace(source=MODEL, confidence=_confidence(sure, MODEL))
@@ -124,6 +141,10 @@ class Sheet:
                 self.table.rows.append(row)
         if self._metadata:
             self._describe(file, cells)
+
+    def _people(self, column: str, cells: list[str]) -> int | None:
+        count = cells[self._counts.get(column, -1)]
+        return int(count) if count.isdecimal() and len(count) < 7 else None
 
     def _describe(self, file: str, cells: list[str]) -> None:
         recordings = self.table.recordings

@@ -87,6 +87,7 @@ def beyond_tracks(document: Document) -> Counter[str]:
     counts = {
         "annotators": sum(bool(row.annotator) for row in rows if not row.is_folded),
         "confidences": sum(row.confidence is not None for row in rows),
+        "deviations of mean ratings": sum(row.deviation is not None for row in rows),
         "records of how labels were made": sum(bool(row.how) for row in rows),
         "complete stretches": len(recording.complete),
         "recordings' lists of speakers": int(bool(recording.speakers)),

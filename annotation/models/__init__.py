@@ -1,3 +1,4 @@
+from annotation.models.agreement import Comparison, Exclusion
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
 from annotation.models.assignments import Assignment
 from annotation.models.audits import Sighting, Stretch
@@ -18,10 +19,12 @@ __all__ = [
     "Assignment",
     "BlindItem",
     "Check",
+    "Comparison",
     "Completion",
     "Denial",
     "Edit",
     "Enrolment",
+    "Exclusion",
     "Fit",
     "Hunt",
     "Import",

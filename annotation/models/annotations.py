@@ -47,6 +47,8 @@ class Annotation(Interval):
         ACCEPTED = "accepted"
         BULK = "bulk"
         IMPORTED = "imported"
+        #: A reviewer's word on a disagreement. It overrides what it mostly overlaps: see `ml.agreement`.
+        DECIDED = "decided"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     label = models.ForeignKey(Label, models.CASCADE, null=True)

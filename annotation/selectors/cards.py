@@ -9,6 +9,7 @@ from math import isnan
 import numpy as np
 
 from annotation.models import Annotation, Label, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import CHANNEL, PLACED, TierMarks
 from annotation.selectors.rounds import current_fits, published_pool, verdicts_of
 from annotation.selectors.suggestions import open_pieces, shown_for, stored_for, suggested
@@ -73,7 +74,8 @@ def disputed(tier: Tier, page: slice, label: Label | None = None) -> Cards:
     """People's labels that the model gets wrong when it is trained without them, the plainest cases first."""
     if (verdicts := verdicts_of(tier.project, current_fits(tier.project).get(tier.pk))) is None:
         return Cards(0, [])
-    said = tier.annotation_set.filter(upheld=False, **({"label": label} if label else {})).order_by("created", "pk")
+    said = tier.annotation_set.filter(counted(tier.project_id), upheld=False, **({"label": label} if label else {}))
+    said = said.order_by("created", "pk")
     rows = list(said.values_list("pk", "recording", "start_ms", "end_ms", "label", CHANNEL))
     which, worst, examples = disputes(marks(row[1:] for row in rows), verdicts)
     listed = np.flatnonzero(np.isin(verdicts["rival"][worst], [each.pk for each in tier.labels.all()]))
@@ -125,7 +127,10 @@ def completed(tier: Tier, cards: list[Card]) -> list[Card]:
     recordings = {card.recording for card in cards}
     names = dict(tier.project.recordings.filter(pk__in=recordings).values_list("pk", "name"))
     voiced = Annotation.objects.select_related("author").filter(
-        recording__in=recordings, tier__role=Tier.Role.VOICE, start_ms__in={card.span.start for card in cards}
+        counted(tier.project_id),
+        recording__in=recordings,
+        tier__role=Tier.Role.VOICE,
+        start_ms__in={card.span.start for card in cards},
     )
     voices = {(each.recording_id, *each.span, each.channel or 0): each for each in voiced.exclude(tier=tier)}
     for card in cards:
@@ -136,7 +141,7 @@ def completed(tier: Tier, cards: list[Card]) -> list[Card]:
 def _find_annotations(tier: Tier, pool: Pool, cards: Sequence[Card]) -> None:
     if not (recordings := {card.recording for card in cards}):
         return
-    said = tier.annotation_set.filter(recording__in=recordings)
+    said = tier.annotation_set.filter(counted(tier.project_id), recording__in=recordings)
     rows = list(said.values_list("pk", "recording", "start_ms", "end_ms", *PLACED))
     places = pool.spans(pool.rows_of(recordings))
     segments, which = covered(places, marks(row[1:] for row in rows))

@@ -45,7 +45,7 @@ def answers(marks: TierMarks, hunt: Hunt | None, segments: Records, labels: Ints
         return touched(served, said[said["start"] < said["end"]])
 
     unlabelled = np.concatenate([marks.voiceless, marks.denials_in(hunt)])
-    closed = under(marks.annotations, marks.complete, unlabelled)
+    closed = under(marks.annotations, marks.withheld, marks.complete, unlabelled)
     given = Annotation.with_retracted.filter(tier=marks.tier, how=Annotation.How.BLIND)
     blind = served[closed & under(as_marks(given, *PLACED), unlabelled)]
     checks, answered = _with_labels(blind, segments, labels)

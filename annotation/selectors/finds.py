@@ -11,6 +11,8 @@ from itertools import accumulate
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Annotation, Label, Sighting, Stretch, Tier
+from annotation.selectors.exclusions import counted
+from annotation.selectors.marks import TierMarks
 from annotation.selectors.settled import repeated
 from ml.time import Span
 
@@ -44,10 +46,11 @@ def finds(tier: Tier, done: Sequence[Stretch]) -> list[Find]:
     sightings = Sighting.objects.filter(stretch__tier=tier).values_list("stretch", "start_ms", "end_ms", "label")
     for pk, start, end, label in sightings:
         seen[pk].append((Span(start, end), label))
+    marks = TierMarks(tier, {stretch.recording_id for stretch in done})
     return [
         Find(event, stretch, _before(event, stretch, said[stretch.pk], seen[stretch.pk]))
         for stretch in done
-        for event in _distinct(said[stretch.pk])
+        for event in _distinct([each for each in said[stretch.pk] if marks.keeps(each)])
         if _belongs(event.span, stretch)
     ]
 
@@ -64,7 +67,7 @@ def marked_since(tier: Tier, done: Sequence[Stretch], shares: Sequence[float]) -
         stretches[stretch.recording_id].append(stretch)
     times, earlier = zip(*sorted(zip((stretch.drawn for stretch in done), shares, strict=True)), strict=True)
     drawn_by = [0, *accumulate(earlier)]
-    changed = _events(tier).filter(Q(created__gt=times[0]) | Q(retracted__gt=times[0])).exclude(repeated())
+    changed = _events(tier).filter(Q(created__gt=times[0]) | Q(retracted__gt=times[0])).exclude(repeated(tier))
     for recording, start, end, label, made, retracted in changed.values_list(
         "recording", "start_ms", "end_ms", "label", "created", "retracted"
     ):
@@ -75,12 +78,14 @@ def marked_since(tier: Tier, done: Sequence[Stretch], shares: Sequence[float]) -
 
 def marked(tier: Tier, by: datetime) -> Counter[int]:
     """By label, the events that people had marked by then and still have, anywhere in the project."""
-    standing = _events(tier).filter(retracted=None, created__lt=by).exclude(repeated())
+    standing = _events(tier).filter(retracted=None, created__lt=by).exclude(repeated(tier))
     return Counter(dict(standing.order_by().values_list("label").annotate(Count("pk"))))
 
 
 def _events(tier: Tier) -> QuerySet[Annotation]:
-    return Annotation.with_retracted.filter(tier=tier).exclude(label__role=Label.Role.BACKGROUND)
+    return Annotation.with_retracted.filter(counted(tier.project_id), tier=tier).exclude(
+        label__role=Label.Role.BACKGROUND
+    )
 
 
 def _touched(tier: Tier) -> QuerySet[Stretch]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Denial, Hunt, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.rounds import estimate_in
 from annotation.selectors.settled import labelled, repeated
 from annotation.templatetags.figures import count
@@ -53,13 +54,16 @@ def followed(tier: Tier) -> list[Hunt]:
 
 
 def unnamed(hunt: Hunt) -> QuerySet[Denial]:
-    return hunt.denials.exclude(labelled(hunt.tier)) if hunt.is_inverted else hunt.denials.none()
+    denials = hunt.denials.filter(counted(hunt.tier.project_id, "user"))
+    return denials.exclude(labelled(hunt.tier)) if hunt.is_inverted else denials.none()
 
 
 def hunt_progress(hunt: Hunt) -> HuntProgress:
-    every, waiting = hunt.tier.annotation_set, unnamed(hunt).count()
+    every, waiting = hunt.tier.annotation_set.filter(counted(hunt.tier.project_id)), unnamed(hunt).count()
     hits = (
-        (every.exclude if hunt.is_inverted else every.filter)(label__in=hunt.labels.all()).exclude(repeated()).count()
+        (every.exclude if hunt.is_inverted else every.filter)(label__in=hunt.labels.all())
+        .exclude(repeated(hunt.tier))
+        .count()
     )
     now = hunt.tier.project.round
     is_outdated = bool(hunt.round and now and hunt.round.segments != now.segments)

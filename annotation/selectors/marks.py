@@ -1,26 +1,31 @@
-"""Everything that people have said about one tier, as the arrays that `ml` learns from."""
+"""What people have said about one tier, by the rule of `ml.agreement`, as the arrays that `ml` learns from."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from annotation.models import Annotation, Hunt, Label, Microphone, Recording, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.projects import voice_label
+from ml.affect.examples import as_plain
+from ml.agreement.groups import VOTE
+from ml.agreement.rule import is_plain, resolve
 from ml.arrays import Records
 from ml.learning.coverage import Coverage, cover, marks
 from ml.time import Span
 
 CHANNEL = Coalesce("channel", 0)
-SAID = ("label", CHANNEL, "is_piece")
+#: The rest of a `VOTE`, after its place.
+VOTED = (Coalesce("label", 1), CHANNEL, "is_piece", Coalesce("rating", 0.0), "author", Q(how=Annotation.How.DECIDED))
 #: For intervals that have no label.
 PLACED = (Value(0), CHANNEL)
 
@@ -37,15 +42,33 @@ class TierMarks:
 
     @cached_property
     def annotations(self) -> Records:
-        return as_marks(self.tier.annotation_set.filter(self.where), *SAID)
+        """Those that stand for their groups."""
+        return as_plain(self._resolved[0])
+
+    @cached_property
+    def withheld(self) -> Records:
+        """The others, and disputed marks of "not voice". They do not train, and nothing is asked or suggested there."""
+        return as_plain(np.concatenate([self._resolved[1], self._voice[1]]))
+
+    @cached_property
+    def votes(self) -> Records:
+        """A `VOTE` for each annotation, but for those of people who are left out."""
+        return as_votes(self.tier.annotation_set.filter(self.where, self._counted))
+
+    @cached_property
+    def silenced(self) -> Records:
+        """A `VOTE` for each decision that there is no voice, which holds on every tier."""
+        decided: Records = self._voice[0][self._voice[0]["decided"]]
+        decided["label"] = 0
+        return decided
 
     @cached_property
     def complete(self) -> Records:
-        return as_marks(self.tier.completion_set.filter(self.where))
+        return as_marks(self.tier.completion_set.filter(self.where, self._counted))
 
     @cached_property
     def voiceless(self) -> Records:
-        return as_marks(voiceless(self.tier).filter(self.where), *SAID)
+        return as_plain(self._voice[0])
 
     @cached_property
     def skipped(self) -> Records:
@@ -54,7 +77,7 @@ class TierMarks:
     @cached_property
     def denials(self) -> Records:
         """Each has its hunt's id in the place of a label."""
-        return as_marks(self.tier.denial_set.filter(self.where), "hunt", CHANNEL)
+        return as_marks(self.tier.denial_set.filter(self.where, counted(self.tier.project_id, "user")), "hunt", CHANNEL)
 
     @cached_property
     def sought(self) -> dict[int, list[int]]:
@@ -87,16 +110,20 @@ class TierMarks:
         """Whether there may be two different values to learn from."""
         return len(np.unique(self.annotations["label"])) + bool(len(self.complete)) >= 2
 
+    def keeps(self, annotation: Annotation) -> bool:
+        """Whether the rule keeps this label in this very place."""
+        return (annotation.recording_id, *annotation.span, annotation.label_id, annotation.channel or 0) in self._kept
+
     def denials_in(self, hunt: Hunt | None) -> Records:
         own: Records = self.denials[self.denials["label"] == (hunt.pk if hunt else 0)]
         return own
 
     def on(self, segments: Records) -> Coverage:
-        return cover(segments, self.annotations, self.complete, self.background, self.voiceless)
+        return cover(segments, self.annotations, self.complete, self.background, self._closed)
 
     def unsaid(self, segments: Records) -> Coverage:
         """As if no stretch were complete: what no annotation speaks for."""
-        return cover(segments, self.annotations, marks([]), 0, self.voiceless)
+        return cover(segments, self.annotations, marks([]), 0, self._closed)
 
     def fingerprint(self, versions: list[str]) -> str:
         """Equal for two rounds only if they would do the same work. `versions` name whatever else goes into it."""
@@ -109,15 +136,65 @@ class TierMarks:
 
     @property
     def _arrays(self) -> tuple[Records, ...]:
-        return self.annotations, self.complete, self.voiceless, self.skipped, self.denials
+        return self.annotations, self.complete, self._closed, self.skipped, self.denials
+
+    @property
+    def _counted(self) -> Q:
+        return counted(self.tier.project_id)
+
+    @property
+    def _closed(self) -> Records:
+        return np.concatenate([self.voiceless, self.withheld])
+
+    @cached_property
+    def _kept(self) -> set[tuple[int, ...]]:
+        return set(self.annotations[["recording", "start", "end", "label", "channel"]].tolist())
+
+    @cached_property
+    def _resolved(self) -> tuple[Records, Records]:
+        return resolved(self.votes, self.silenced)
+
+    @cached_property
+    def _voice(self) -> tuple[Records, Records]:
+        """The votes for "not voice" that stand, and those that are tied. The voice tier itself has none."""
+        if self.tier.role == Tier.Role.VOICE:
+            return np.zeros(0, VOTE), np.zeros(0, VOTE)
+        label = voice_label(self.tier.project, Label.Role.NOT_VOICE)
+        votes = as_votes(Annotation.objects.filter(self.where, self._counted, tier=label.tier_id))
+        against = votes["label"] == label.pk
+        if is_plain(votes) or not against.any():
+            return votes[against], votes[:0]
+        outcome = resolve(votes)
+        return votes[against & outcome.kept], votes[against & outcome.waiting]
+
+
+def resolved(own: Records, silenced: Records, *, rated: bool = False) -> tuple[Records, Records]:
+    """A tier's votes that stand, with any ratings as means, and the rest."""
+    if not len(own) or is_plain(votes := np.concatenate([own, silenced])):
+        return own, own[:0]
+    outcome = resolve(votes, rated=rated)
+    votes["rating"], is_own = outcome.rating, votes["label"] > 0
+    return votes[is_own & outcome.kept], votes[is_own & ~outcome.kept]
 
 
 def voiceless(tier: Tier) -> QuerySet[Annotation]:
-    """What people marked "not voice". No other tier asks about that, or makes suggestions for it."""
+    """What people marked "not voice". No other tier asks about that, or makes suggestions for it.
+
+    Where someone else heard voice, it takes the rule to tell, so that is left to the next round.
+    """
     if tier.role == Tier.Role.VOICE:
         return Annotation.objects.none()
     label = voice_label(tier.project, Label.Role.NOT_VOICE)
-    return Annotation.objects.filter(tier=label.tier, label=label)
+    said = Annotation.objects.filter(counted(tier.project_id), tier=label.tier_id)
+    there = said.filter(
+        recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms")
+    )
+    against = there.filter(~Q(author=OuterRef("author")) | Q(how=Annotation.How.DECIDED)).exclude(label=label)
+    return said.filter(~Exists(against), label=label)
+
+
+def as_votes(annotations: QuerySet[Annotation]) -> Records:
+    return as_marks(annotations, *VOTED, read=partial(np.fromiter, dtype=VOTE))
 
 
 def as_marks(intervals: QuerySet[Any], *more: Any, read: Callable[[Any], Records] = marks) -> Records:

@@ -1,14 +1,13 @@
 """What people have said on a rating tier, and the trace that a round's model draws."""
 
 from collections.abc import Collection
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from django.db.models import Value
 
 from annotation.models import Tier
-from annotation.selectors.marks import CHANNEL, TierMarks, as_marks
-from ml.affect.examples import GAP_MS, RATED, Strokes, as_plain
+from annotation.selectors.marks import TierMarks, resolved
+from ml.affect.examples import GAP_MS, Strokes
 from ml.affect.traces import trace
 from ml.arrays import Records
 from ml.learning.pool import Pool
@@ -22,24 +21,14 @@ class RatingMarks(TierMarks):
         # A stroke that passes through has its next point outside.
         super().__init__(tier, recordings, within and Span(within.start - GAP_MS, within.end + GAP_MS))
 
-    @cached_property
-    def _said(self) -> Records:
-        fields = (Value(1), CHANNEL, "is_piece", "rating", "author")
-        return as_marks(self.tier.annotation_set.filter(self.where), *fields, read=partial(np.fromiter, dtype=RATED))
-
-    @cached_property
+    @property
     def rated(self) -> Records:
-        """Of `RATED`, with no points."""
-        rated: Records = self._said[self._said["start"] < self._said["end"]]
-        return rated
+        """Of `VOTE`, with no points. Where several people rated the same sound, it has their mean."""
+        return self._resolved[0]
 
     @cached_property
     def strokes(self) -> Strokes:
-        return Strokes(self._said[self._said["start"] == self._said["end"]])
-
-    @cached_property
-    def annotations(self) -> Records:
-        return as_plain(self.rated)
+        return Strokes(self.votes[self.votes["start"] == self.votes["end"]])
 
     @cached_property
     def complete(self) -> Records:
@@ -47,7 +36,7 @@ class RatingMarks(TierMarks):
 
     @property
     def may_vary(self) -> bool:
-        return len(self._said) > 1
+        return len(self.votes) > 1
 
     def fingerprint(self, versions: list[str]) -> str:
         tier = self.tier
@@ -55,7 +44,11 @@ class RatingMarks(TierMarks):
 
     @property
     def _arrays(self) -> tuple[Records, ...]:
-        return *super()._arrays, self._said
+        return *super()._arrays, self.votes
+
+    @cached_property
+    def _resolved(self) -> tuple[Records, Records]:
+        return resolved(self.votes[self.votes["start"] < self.votes["end"]], self.silenced, rated=True)
 
 
 def marks_of(tier: Tier, recordings: Collection[int] | None = None, within: Span | None = None) -> TierMarks:

@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.models import Annotation, Completion, Skip, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import voiceless
 
 #: Two marks of one sound start no further apart than this. The limit spares a search of the whole recording.
@@ -19,10 +20,10 @@ def overlapping(intervals: QuerySet[Any]) -> Exists:
     return Exists(intervals.filter(meeting, on_its_channel, start_ms__lt=F("end_ms")))
 
 
-def repeated() -> Exists:
+def repeated(tier: Tier) -> Exists:
     """For annotations: whether someone else had marked the same sound with the same label before."""
     earlier = Q(created__lt=OuterRef("created")) | Q(created=OuterRef("created"), author__lt=OuterRef("author"))
-    same = Annotation.objects.filter(earlier, tier=OuterRef("tier"), label=OuterRef("label"))
+    same = Annotation.objects.filter(earlier, counted(tier.project_id), tier=OuterRef("tier"), label=OuterRef("label"))
     same = same.filter(start_ms__gt=OuterRef("start_ms") - FURTHEST_START_MS)
     return overlapping(same.exclude(author=OuterRef("author")))
 
@@ -30,9 +31,9 @@ def repeated() -> Exists:
 def labelled(tier: Tier) -> Any:
     """Whether nobody need be asked on `tier`. If that holds for only a part, the next round offers the rest."""
     return (
-        overlapping(Annotation.objects.filter(tier=tier))
+        overlapping(Annotation.objects.filter(counted(tier.project_id), tier=tier))
         | overlapping(voiceless(tier))
-        | overlapping(Completion.objects.filter(tier=tier))
+        | overlapping(Completion.objects.filter(counted(tier.project_id), tier=tier))
     )
 
 

@@ -3,6 +3,7 @@
 from django.db.models import Count, QuerySet
 
 from annotation.models import Label, Project, Simulation, Tier
+from annotation.selectors.exclusions import counted
 from ml.simulation.results import Results
 
 FEWEST_LABELS = 20
@@ -21,7 +22,9 @@ def shortage(tier: Tier) -> str:
     """Why a tier cannot be simulated yet, or nothing. This counts annotations; only the job finds the examples."""
     if tier.kind != Tier.Kind.CATEGORY:
         return f"“{tier}” is a {tier.kind} tier. Only categories can be simulated."
-    counts = dict(tier.annotation_set.order_by().values_list("label").annotate(Count("pk")))
+    counts = dict(
+        tier.annotation_set.filter(counted(tier.project_id)).order_by().values_list("label").annotate(Count("pk"))
+    )
     if (background := tier.labels.filter(role=Label.Role.BACKGROUND).first()) and tier.completion_set.exists():
         counts[background.pk] = FEWEST_LABELS  # a complete stretch can hold any number
     if (total := sum(counts.values())) < FEWEST_LABELS:

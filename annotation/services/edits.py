@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Annotation, Completion, Edit, Project, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import PLACED, as_marks
 from annotation.services.annotations import check, clear_complete, mark_complete
 from annotation.services.jobs import note_change
@@ -93,7 +94,8 @@ def uphold(project: Project, ids: Collection[UUID], *, upheld: bool = True) -> N
 def _meets_others(annotations: Sequence[Annotation]) -> bool:
     for tier in {each.tier for each in annotations}:
         own = marks((each.recording_id, *each.span, 0, each.channel or 0) for each in annotations if each.tier == tier)
-        others = as_marks(tier.annotation_set.filter(recording__in=np.unique(own["recording"]).tolist()), *PLACED)
+        said = tier.annotation_set.filter(counted(tier.project_id))
+        others = as_marks(said.filter(recording__in=np.unique(own["recording"]).tolist()), *PLACED)
         if touched(own, others[others["start"] < others["end"]]).any():
             return True
     return False

@@ -11,7 +11,7 @@ from annotation.views.base import Context, project_page
 
 HINTS = {
     "csv": "One table: file, start, end, tier, label, channel, annotator, source, how and confidence.",
-    "jsonl": "Everything that the project knows. It imports back without loss.",
+    "jsonl": "Everything that the project knows. With everyone’s labels, it imports back without loss.",
     "textgrid": "A file for each recording, for Praat.",
     "eaf": "A file for each recording, for ELAN.",
     "rttm": "Who speaks when, for diarisation tools.",

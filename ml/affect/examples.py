@@ -1,12 +1,10 @@
-"""What people's ratings and traces say of the segments."""
+"""What people's ratings and traces say of the segments. A `VOTE` with no length is a point of a trace."""
 
 import numpy as np
 
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.learning.coverage import MARK, covered
 
-#: A `MARK` whose label is 1. One with no length is a point of its author's trace.
-RATED = np.dtype([*MARK.descr, ("rating", "f8"), ("author", "i8")])
 #: Points that are further apart belong to different strokes. The timeline saves at least one a second.
 GAP_MS = 1000
 
@@ -43,7 +41,7 @@ class Strokes:
 
 
 def as_plain(rated: Records) -> Records:
-    """`RATED` → `MARK`."""
+    """`VOTE` → `MARK`."""
     return rated[list(MARK.names or ())].astype(MARK)
 
 

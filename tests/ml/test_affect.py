@@ -3,10 +3,11 @@ import pytest
 
 from ml.affect import methods, strategies
 from ml.affect.agreement import agreement
-from ml.affect.examples import RATED, Strokes, as_plain, loose_ratings, segment_ratings
+from ml.affect.examples import Strokes, as_plain, loose_ratings, segment_ratings
 from ml.affect.forecast import forecast
 from ml.affect.scale import Scale
 from ml.affect.traces import trace
+from ml.agreement.groups import VOTE
 from ml.learning.coverage import marks
 from ml.learning.pool import SPAN
 from ml.learning.querying import query
@@ -75,12 +76,12 @@ def test_ccc_is_lowered_by_a_shift_that_the_correlation_ignores():
 
 def test_a_segment_trains_as_the_mean_of_the_ratings_and_strokes_over_it():
     def said(start, end, rating, author=1):
-        return 1, start, end, 1, 0, False, rating, author
+        return 1, start, end, 1, 0, False, rating, author, False
 
     segments = np.array([(1, ms, ms + 1000, 0) for ms in range(0, 10_000, 2000)], SPAN)
-    rated = np.array([said(0, 900, 0.2), said(100, 1000, 0.6, 2), said(8000, 8200, 1), said(8000, 8200, 0, 2)], RATED)
+    rated = np.array([said(0, 900, 0.2), said(100, 1000, 0.6, 2), said(8000, 8200, 1), said(8000, 8200, 0, 2)], VOTE)
     ramp = [said(ms, ms, ms / 10_000) for ms in range(1500, 4400, 100)]
-    strokes = Strokes(np.array([*ramp, said(6000, 6000, 1), said(6900, 6900, 1, 2)], RATED))
+    strokes = Strokes(np.array([*ramp, said(6000, 6000, 1), said(6900, 6900, 1, 2)], VOTE))
     found = segment_ratings(segments, rated, strokes, marks([]))
     np.testing.assert_allclose(found, [0.4, 0.25, np.nan, np.nan, np.nan])
     assert loose_ratings(as_plain(rated[2:3]), rated).tolist() == [0.5]

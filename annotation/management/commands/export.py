@@ -40,7 +40,8 @@ class Command(EarmarkCommand):
 
         add = parser.add_argument_group("what to keep").add_argument
         add("--tier", dest="tiers", **many, help="only this tier; may be repeated")
-        add("--annotator", dest="annotators", **many, help="of people's labels, only this one's; may be repeated")
+        add("--annotator", dest="annotators", **many, help="of people's labels, only this one's own; may be repeated")
+        add("--everyone", action="store_true", help="each person's own labels side by side, not one for each sound")
         add("--source", choices=(PERSON, MODEL), default="", help="only people's labels, or only suggestions")
         add("--min-confidence", type=float, metavar="P", help="of suggestions, only those this sure, from 0 to 1")
         add("--split", default="", metavar="80/10/10", help="add train, dev and test splits that share no speaker")

@@ -12,6 +12,7 @@ SOURCES = (
     "People's labels have the source `person`. A model's suggestions have the source `model`, or stand on tiers "
     "marked `[model]`: nobody has checked them. Times are in seconds."
 )
+RULE = "a reviewer's decision, else the majority, with ties left out; for ratings, the mean"
 #: Where a writer's name for a loss does not say what it counted.
 WORDING = {"annotators": "the annotator's name on labels"}
 
@@ -50,7 +51,7 @@ def card(corpus: Corpus, tally: Tally, options: Options, facts: Sequence[str], r
     tiers = [(each.name, each.kind, *(tally.labels(by, each.name) for by in (PERSON, MODEL))) for each in corpus.tiers]
     people: Counter[tuple[str, str]] = Counter()
     for (_, source, annotator, how), n in tally.rows.items():
-        people[annotator, how] += n * (source == PERSON)
+        people[(annotator, how) if annotator else ("several", "mean")] += n * (source == PERSON)
     sizes = Counter(tally.splits.values())
     splits = [(name, sizes[name], duration(tally.ms[name])) for name in SPLITS if sizes[name]]
     sections = {
@@ -73,6 +74,8 @@ def _settings(options: Options, corpus: Corpus, tally: Tally) -> Iterator[str]:
         yield f"Only the tiers: {', '.join(tier.name for tier in corpus.tiers)}"
     if options.annotators:
         yield f"Only the annotators: {', '.join(sorted({key[2] for key in tally.rows} - {''}))}"
+    if options.with_people and len({key[2] for key in tally.rows} - {""}) + corpus.has_means > 1:
+        yield f"Where several people labelled one sound: {RULE if options.by_the_rule else 'each label, side by side'}"
     if options.min_confidence:
         yield f"Lowest confidence: {options.min_confidence:g}"
     if options.split:

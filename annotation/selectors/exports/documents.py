@@ -12,6 +12,8 @@ from django.db.models import Count, Q
 from annotation import paths
 from annotation.formats.rows import PERSON, Complete, Document, RecordingInfo, Row
 from annotation.models import Annotation, Completion, Project, Recording, Tier
+from annotation.selectors.exclusions import left_out_of
+from annotation.selectors.exports.consensus import DECIDED, Consensus, Said
 from annotation.selectors.exports.guesses import Guesses, Suggested
 from annotation.selectors.exports.mentions import LOCAL_FOLDERS
 from annotation.selectors.exports.options import Options
@@ -53,6 +55,10 @@ class Documents:
         self._wanted = Q(tier__in=list(self._tiers))
         if options.annotators:
             self._wanted &= Q(author__username__in=options.annotators)
+        # Someone who is asked for by name is given, even if they are left out.
+        self._excluded = set() if options.annotators else left_out_of(project.pk)
+        self._consensus = Consensus(project, tiers) if options.by_the_rule else None
+        self.has_means = bool(self._consensus and self._consensus.has_means)
         guessed = [tier for tier in tiers if options.with_model and tier.kind != Tier.Kind.TEXT]
         self._suggested = [Suggested(tier, guesses.on(tier)) for tier in guessed]
         # Undone labels are counted too, so that the index alone answers.
@@ -63,7 +69,7 @@ class Documents:
         for batch in self._batches(entries):
             names = {entry.pk: entry.name for entry in batch}
             infos = self._infos(batch, left_out)
-            said = self._said(names) if self._options.with_people else {}
+            said = self._said(names, left_out) if self._options.with_people else {}
             for entry in batch:
                 if not (info := infos.get(entry.pk)):
                     continue  # removed since the export began
@@ -99,11 +105,22 @@ class Documents:
             infos[pk].speakers.append(speaker)
         if self._options.with_people:
             marked = Completion.objects.filter(self._wanted, recording__in=infos).order_by("start_ms", "pk")
-            for pk, tier, start, end, author in marked.values_list(*PLACE, "author__username"):
+            for pk, tier, start, end, author in marked.exclude(author__in=self._excluded).values_list(
+                *PLACE, "author__username"
+            ):
                 infos[pk].complete.append(Complete(self._tiers[tier], start, end, author))
         return infos
 
-    def _said(self, names: dict[int, str]) -> dict[int, list[Row]]:
+    def _said(self, names: dict[int, str], left_out: Counter[str]) -> dict[int, list[Row]]:
+        """By recording."""
+        said, rows = self._read(names, left_out), defaultdict(list)
+        for tier in filter(self._tiers.__contains__, said):
+            for pk, _, row in self._consensus.of(said, tier, left_out) if self._consensus else said[tier]:
+                rows[pk].append(row)
+        return rows
+
+    def _read(self, names: dict[int, str], left_out: Counter[str]) -> dict[int, list[Said]]:
+        """By tier. Decisions come from every tier, since one that there is no voice holds on the others."""
         found = Annotation.objects.filter(recording__in=names).order_by("tier", "created", "pk")
         if self._options.annotators:
             found = found.filter(author__username__in=self._options.annotators)
@@ -111,12 +128,14 @@ class Documents:
         # Straight from the cursor, because Django's converters would take longer than the query. Tiers are chosen
         # here, or the database might go through all of a tier's labels for each batch.
         with connection.cursor() as cursor:
-            cursor.execute(*found.values_list(*PLACE, *SAID).query.sql_with_params())
-            for pk, tier, start, end, label, text, rating, channel, author, how, *origin in cursor.fetchall():
-                if tier in tiers:
+            cursor.execute(*found.values_list(*PLACE, "author", *SAID).query.sql_with_params())
+            for pk, tier, start, end, by, label, text, rating, channel, author, how, *origin in cursor.fetchall():
+                if by in self._excluded:
+                    left_out["labels of people who are left out"] += tier in tiers
+                elif tier in tiers or how == DECIDED:
                     value, (original, is_folded, is_piece) = label or text or repr(rating), origin
                     about = (channel, author, PERSON, how, None, 0, original, bool(is_folded), bool(is_piece))
-                    said[pk].append(Row(names[pk], start, end, tiers[tier], value, *about))
+                    said[tier].append((pk, by, Row(names[pk], start, end, tiers.get(tier, ""), value, *about)))
         return said
 
     def _guessed(self, entry: Entry, left_out: Counter[str]) -> list[Row]:

@@ -23,6 +23,8 @@ class Options:
     tiers: Sequence[str] = ()
     annotators: Sequence[str] = ()
     source: str = ""
+    #: Each person's own labels, side by side, as `annotators` gives them too.
+    everyone: bool = False
     min_confidence: float | None = None
     #: The shares of train, dev and test, such as "80/10/10", or of train and test.
     split: str = ""
@@ -33,6 +35,11 @@ class Options:
     @property
     def with_people(self) -> bool:
         return self.source != MODEL
+
+    @property
+    def by_the_rule(self) -> bool:
+        """Whether several people's labels of one sound become one."""
+        return self.with_people and not (self.everyone or self.annotators)
 
     @property
     def with_model(self) -> bool:

@@ -10,6 +10,7 @@ from django.db.models import Q
 from annotation.formats.eaf.layout import Layout
 from annotation.formats.tracks import name_key
 from annotation.models import Annotation, Project, Recording, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.exports.mentions import finder, parts
 from ml.time import Span
 
@@ -63,26 +64,36 @@ class Speakers:
 
     @cached_property
     def heard(self) -> dict[int, set[str]]:
-        """Who speaks in each recording in which anyone is known to."""
+        """Who speaks in each recording in which anyone is known to, on anyone's word."""
+        return self._heard(Q())
+
+    @cached_property
+    def vouched(self) -> dict[int, set[str]]:
+        """The same, without the word of people who are left out."""
+        return self._heard(counted(self.tier.project_id))
+
+    def _heard(self, whose: Q) -> dict[int, set[str]]:
         heard = defaultdict(set, {recording: set(names) for recording, names in self.listed.items()})
-        for recording, name in self.tier.annotation_set.values_list("recording", "label__name").distinct():
+        for recording, name in (
+            self.tier.annotation_set.filter(whose).values_list("recording", "label__name").distinct()
+        ):
             heard[recording].add(name)
-        on_own_tiers = self._said.filter(tier__name__in=self.tiers)
+        on_own_tiers = self._said.filter(whose, tier__name__in=self.tiers)
         for recording, tier in on_own_tiers.values_list("recording", "tier__name").distinct():
             heard[recording].add(self.tiers[tier])
         return dict(heard)
 
-    def turns(self) -> Iterator[tuple[int, Span, set[str]]]:
-        """Each interval that is someone's, with its recording and their names."""
-        place = ("recording", "start_ms", "end_ms")
-        for recording, start, end, name in self.tier.annotation_set.values_list(*place, "label__name"):
-            yield recording, Span(start, end), {name}
+    def turns(self) -> Iterator[tuple[int, Span, set[str], int]]:
+        """Each interval that is someone's, with its recording, their names, and who says so."""
+        place = ("recording", "start_ms", "end_ms", "author")
+        for recording, start, end, author, name in self.tier.annotation_set.values_list(*place, "label__name"):
+            yield recording, Span(start, end), {name}, author
         if self.tiers or self._participants:
-            for recording, start, end, *tier in self._said.values_list(
+            for recording, start, end, author, *tier in self._said.values_list(
                 *place, "tier__name", "original_tier"
             ).iterator():
                 if owners := self.owners(recording, *tier):
-                    yield recording, Span(start, end), owners
+                    yield recording, Span(start, end), owners, author
 
     def _read_participants(self, project: Project) -> None:
         found = project.recordings.filter(Q(metadata__has_key="participants") | Q(layout__has_key="eaf"))

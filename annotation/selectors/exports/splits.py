@@ -40,7 +40,7 @@ class Splits:
                 f"Nobody knows who speaks in {unknown:,} of the {len(entries):,} recordings, so the splits may share "
                 "those speakers. Label or list them to be sure."
             )
-        known = {pk for pk, names in speakers.heard.items() if names.difference(options.withdrawn)}
+        known = {pk for pk, names in speakers.vouched.items() if names.difference(options.withdrawn)}
         if guessed := sum(entry.pk in heard and entry.pk not in known for entry in entries):
             self.remarks.append(
                 f"Only the model says who speaks in {guessed:,} of the {len(entries):,} recordings. Where it is wrong, "
@@ -79,7 +79,7 @@ def deal(sizes: Sequence[int], shares: Mapping[str, float]) -> list[str]:
 
 def _heard(speakers: Speakers, guesses: Guesses, withdrawn: Collection[str]) -> dict[int, set[str]]:
     """Who speaks in each recording: by what people said, and by the model where it is sure."""
-    heard = {pk: rest for pk, said in speakers.heard.items() if (rest := said.difference(withdrawn))}
+    heard = {pk: rest for pk, said in speakers.vouched.items() if (rest := said.difference(withdrawn))}
     names = {label: name for label, name in speakers.labels.items() if name not in withdrawn}
     pieces = guesses.on(speakers.tier)
     pieces = pieces[np.isin(pieces["label"], list(names))]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotation.formats.rows import Document, Row, TierInfo
+from annotation.selectors.exclusions import left_out_of
 from annotation.selectors.exports.documents import Entry
 from annotation.selectors.exports.guesses import OUT_OF_DATE, Guesses
 from annotation.selectors.exports.mentions import finder, parts
@@ -99,9 +100,13 @@ class Withdrawal:
     def _spans(self, segments: Records, pieces: Records) -> dict[int, list[Span]]:
         """Their speech, by recording."""
         present, labels = self._present, self._speakers.labels
-        turns = [((pk, *span), names & present[pk]) for pk, span, names in self._speakers.turns() if pk in present]
-        theirs = marks(turn for turn, gone in turns if gone)
-        others = marks(turn for turn, gone in turns if not gone)
+        turns = [
+            ((pk, *span), names & present[pk], by) for pk, span, names, by in self._speakers.turns() if pk in present
+        ]
+        theirs = marks(turn for turn, gone, _ in turns if gone)
+        # Anyone's word is enough to silence a turn, but not to let it be heard.
+        excluded = left_out_of(self._speakers.tier.project_id)
+        others = marks(turn for turn, gone, by in turns if not gone and by not in excluded)
         spans, given = _by_recording(theirs), _by_recording(others)
         for recording, start, end, label in pieces[["recording", "start", "end", "label"]].tolist():
             if labels.get(label) in present.get(recording, ()):

@@ -181,7 +181,9 @@ class Reading:
             label = self._label(found, recording, tier, row.value).pk
         else:
             rating, text = (float(number(row.value)), "") if tier.kind == Tier.Kind.RATING else (None, row.value)
-            annotations.check_value(tier, rating, text)
+            # Several people's mean may lie between two steps of the scale.
+            is_mean = rating is not None and (row.people or 0) > 1 and tier.low <= rating <= tier.high
+            annotations.check_value(tier, None if is_mean else rating, text)
         said = Said(recording.pk, tier.pk, *span, row.channel, label, rating, text, None)
         if row.source == MODEL:
             if label and span.length:

@@ -21,7 +21,7 @@ export class Editor {
   setValue(value, { lane, item, span, channel } = this.selection) {
     if (value === item?.value) return item.isSuggestion && this.accept();
     const sawOne = item ? hasValue(item) : lane.between(span.start_ms + 1, span.end_ms - 1).some((each) => each.confidence || (lane.trace.length && each.isSuggestion));
-    const how = item?.author === this.user && item.how === "blind" ? "blind" : sawOne ? "shown" : "blind";
+    const how = item?.author === this.user && ["blind", "decided"].includes(item.how) ? item.how : sawOne ? "shown" : "blind";
     const made = this.made(item ?? { ...span, channel: this.settings.values.channel ?? channel }, { value, how });
     const what = `“${lane.nameOf(made).replace(/(?<=^.{60}).+/su, "…")}”`;
     this.#replace(item ? [item] : [], [made], item && isSaid(item) ? `Changed to ${what}` : `Added ${what}${lengthOf(span) ? "" : " at a point"}`, lane);
