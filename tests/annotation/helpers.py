@@ -51,8 +51,8 @@ def fit_of(project, tier):
     return current_fits(project)[project.tiers.get(name=tier).pk]
 
 
-def export_rows(project, *, suggestions):
-    documents = exports.Selection(project, exports.Options(suggestions)).corpus.documents()
+def export_rows(project, *, suggestions, **options):
+    documents = exports.Selection(project, exports.Options(suggestions, **options)).corpus.documents()
     return (row for document in documents for row in document.rows)
 
 
@@ -78,4 +78,4 @@ def written(project, format="csv", suggestions=False):
 
 
 def labelled(project):
-    return [row[:5] for row in export_rows(project, suggestions=False)]
+    return [row[:5] for row in export_rows(project, suggestions=False, everyone=True)]
