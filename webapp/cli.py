@@ -4,6 +4,8 @@ import os
 import sys
 from importlib import metadata
 
+from ml.cores import CORES
+
 HELP = """\
 usage: earmark COMMAND [options]
 
@@ -34,6 +36,7 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(metadata.version("earmark"))
         return
+    _limit_threads()
     # Not setdefault: another project's settings may be in the environment.
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     from django.core.exceptions import ImproperlyConfigured
@@ -49,3 +52,13 @@ def main() -> None:
         # Job threads may be deep in a long file. Their jobs are safe to abandon, so do not wait for them.
         sys.stdout.flush()
         os._exit(130)
+
+
+def _limit_threads() -> None:
+    """Before NumPy is imported, since its libraries size their pools as they load."""
+    if not (cores := os.environ.get("EARMARK_CORES")):
+        return
+    if not cores.isdecimal() or not int(cores):
+        sys.exit(f'EARMARK_CORES is "{cores}". Set it to a number of cores, such as 1, or unset it.')
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[pool] = str(CORES)

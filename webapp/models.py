@@ -11,3 +11,17 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"link for {self.user}"
+
+
+class Heartbeat(models.Model):
+    """A server's or a worker's word that it is running, on whichever machine."""
+
+    #: As `Job.worker` names it.
+    process = models.CharField(primary_key=True, max_length=300)
+    #: Those whose jobs it runs, or starts a worker for.
+    queues = models.JSONField()
+    #: By the database's clock, since those of two machines may differ.
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.process

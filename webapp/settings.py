@@ -47,7 +47,11 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_assets / "templates"],
         "OPTIONS": {
-            "context_processors": ["django.template.context_processors.request", "webapp.signin.browser_context"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "webapp.signin.browser_context",
+                "webapp.health.context",
+            ],
             "builtins": [
                 "django.templatetags.static",
                 "annotation.templatetags.figures",

@@ -1,15 +1,21 @@
-"""The worker processes that `serve` and `add` start, and that end when they do."""
+"""The worker processes that `serve`, `add` and `worker` start, and that end when they do."""
 
+import logging
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Thread
 
 from django.conf import settings
 
 import webapp
+from annotation.services import jobs
+from annotation.services.processes import process_name
 from ml.cores import CORES
+
+logger = logging.getLogger(__name__)
 
 #: Decoding and short clips hold the GIL, so each core needs a process. Any one of them can encode on all cores.
 INGEST_PROCESSES = min(CORES, 8)
@@ -19,6 +25,10 @@ class Worker:
     def __init__(self, queue: str, *options: str) -> None:
         self.queue, self._options = queue, options
         self._process = self._start()
+
+    @property
+    def name(self) -> str:
+        return process_name(self._process.pid)
 
     @property
     def has_ended(self) -> bool:
@@ -45,6 +55,28 @@ class Worker:
             stdout=sys.stderr,
             start_new_session=True,  # Ctrl-C goes to the parent alone, which then stops its workers
         )
+
+
+class Steward:
+    """Sees that no job is left lying. Any number of processes can each have one."""
+
+    def __init__(self, seldom: Sequence[str]) -> None:
+        """For the queues in `seldom`, it starts a worker whenever a job waits."""
+        self._seldom = seldom
+        self._workers: dict[str, Worker] = {}
+
+    def look(self) -> None:
+        try:
+            for queue in self._seldom:
+                if (queue not in self._workers or self._workers[queue].has_ended) and jobs.has_work(queue):
+                    self._workers[queue] = Worker(queue)
+            jobs.resend_stranded()
+        except Exception as error:  # the database or the broker may be restarting
+            logger.warning("Could not look for stranded jobs: %s", error)
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.stop()
 
 
 def exit_with_parent() -> None:

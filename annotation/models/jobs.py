@@ -33,6 +33,7 @@ class Job(models.Model):
     }
     #: The queues that Celery serves. The others are seldom used, so their worker is started when a job waits.
     CELERY_QUEUES = ["ingest", "train"]
+    SELDOM_QUEUES = ["simulate", "voices"]
     UNFINISHED = [State.WAITING, State.RUNNING]
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")

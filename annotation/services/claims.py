@@ -1,21 +1,19 @@
 """Who may run a job. A claim is a conditional UPDATE, and only the latest claim may commit."""
 
-import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-import psutil
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from annotation.models import Job
+from annotation.services.processes import THIS_PROCESS, has_died
 
 HOST = socket.gethostname()
-THIS_PROCESS = f"{HOST} {os.getpid()}"
 STALE_AFTER = timedelta(seconds=30)
 #: If others claim all of these first, more are fetched.
 CANDIDATES = 4
@@ -83,14 +81,5 @@ def is_attended(jobs: QuerySet[Job]) -> bool:
 
 def _abandoned(jobs: QuerySet[Job]) -> list[Job]:
     running = jobs.filter(state=Job.State.RUNNING)
-    dead = [worker for worker in set(running.values_list("worker", flat=True)) if _has_died(worker)]
+    dead = [worker for worker in set(running.values_list("worker", flat=True)) if has_died(worker)]
     return list(running.filter(Q(worker__in=dead) | Q(heartbeat__lt=Now() - STALE_AFTER)))
-
-
-def _has_died(worker: str) -> bool:
-    """Only a process on this machine can be seen to have died. For others, and a reused pid, the heartbeat tells."""
-    host, _, pid = worker.rpartition(" ")
-    try:
-        return host == HOST and psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

@@ -2,9 +2,11 @@
 import { sendForms } from "./forms.js";
 import { keepLive } from "./live.js";
 import { watchOutbox } from "./unsaved.js";
+import { watchWorkers } from "./workers.js";
 
 sendForms();
 keepLive();
 watchOutbox();
+watchWorkers();
 // This comes once every module of the page has run.
 addEventListener("DOMContentLoaded", () => document.body.classList.remove("starting"));

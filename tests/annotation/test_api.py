@@ -55,7 +55,7 @@ def test_everything_but_health_and_sign_in_needs_sign_in(talk, client):
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
             response = client.generic(method, url)
             assert response.status_code == 403 or response.url.startswith("/sign-in/"), (method, url)
-    assert client.get("/health").json() == {"status": "ok"}
+    assert client.get("/health").status_code == 200
 
 
 def test_an_outsider_cannot_tell_that_a_project_exists(talk, client):

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from annotation import paths
 from annotation.models import Annotation, Job
-from annotation.services import claims, ingest, jobs
+from annotation.services import ingest, jobs
 from annotation.services.claims import Superseded, claim_next
+from annotation.services.processes import process_name
 from tests.annotation.helpers import say, turn
 from tests.sounds import LOW, turns, wav
 
@@ -62,7 +63,7 @@ def test_the_job_of_a_dead_local_process_is_taken_over_at_once(job):
     claim_next(Job.objects.all())
     Job.objects.update(worker=f"elsewhere {dead.pid}")
     assert claim_next(Job.objects.all()) is None
-    Job.objects.update(worker=f"{claims.HOST} {dead.pid}")
+    Job.objects.update(worker=process_name(dead.pid))
     assert claim_next(Job.objects.all()).job.attempt == 2
 
 

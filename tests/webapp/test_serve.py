@@ -47,6 +47,7 @@ def test_the_demo_from_a_wheel_has_suggestions_and_a_curve(earmark, encoder, tmp
 def test_a_folder_is_added_and_ctrl_c_stops_everything(earmark, encoder, tmp_path):
     wav(tmp_path / "field work/a.wav", load(demo.AUDIO)[: 10 * RATE])
     visitor = Visitor(earmark.serve("field work"))
+    assert "No worker" not in visitor.landing
     eventually(lambda: visitor.progress("field%20work")["event"]["unlabelled"])
     assert "field work" in Visitor(earmark("link").stdout.strip()).landing
     workers = psutil.Process(earmark.server.pid).children()

@@ -1,11 +1,10 @@
-import logging
 import os
 import signal
 import sys
 import time
 import webbrowser
 from argparse import ArgumentParser
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -14,13 +13,12 @@ from django.db import close_old_connections
 
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job, Project
-from annotation.services import demo, ingest, jobs, people, projects, storage, uploads
+from annotation.services import demo, ingest, people, projects, storage, uploads
 from ml.errors import EarmarkError
-from webapp import server
+from webapp import heartbeats, server
 from webapp.signin import make_link
-from webapp.workers import INGEST_PROCESSES, Worker
+from webapp.workers import INGEST_PROCESSES, Steward, Worker
 
-logger = logging.getLogger(__name__)
 WATCH_EVERY_S = 1
 MOST_IDLE = 4  # ingest workers, which hold their memory for as long as the server runs
 
@@ -35,6 +33,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--host", default=server.HOST, help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, help=f"default: the first free one from {server.PORT} on")
         parser.add_argument("--open", action="store_true", help="open the site in a browser")
+        parser.add_argument("--no-workers", action="store_true", help="leave all jobs to `earmark worker`")
 
     def handle(self, *, folder: Path | None, host: str, port: int | None, **options: Any) -> None:
         listener = server.listen(host, port)
@@ -45,9 +44,8 @@ class Command(EarmarkCommand):
             signal.signal(stop, signal.default_int_handler)
 
         with suppress(KeyboardInterrupt), ExitStack() as running:
-            workers = [Worker(queue) for queue in ["train", *["ingest"] * min(INGEST_PROCESSES, MOST_IDLE)]]
-            for worker in workers:
-                running.callback(worker.stop)
+            running.enter_context(heartbeats.beating([] if options["no_workers"] else Job.SELDOM_QUEUES))
+            workers = [] if options["no_workers"] else _start_workers(running)
             address = server.start(listener, host)
             self.say(f"Earmark is running at {address}. Sign in with this link; Ctrl-C stops it.")
             print(make_link(people.owner(), address, page), flush=True)
@@ -74,21 +72,23 @@ class Command(EarmarkCommand):
         return project
 
     def _watch(self, workers: list[Worker], running: ExitStack) -> None:
-        seldom: dict[str, Worker] = {}
+        steward = running.enter_context(closing(Steward(Job.SELDOM_QUEUES)))
         while True:
             time.sleep(WATCH_EVERY_S)
             for worker in workers:
                 if worker.revive():
                     self.say(f"The {worker.queue} worker stopped, and was started again.")
-            try:
-                for queue in Job.QUEUES.keys() - Job.CELERY_QUEUES:
-                    if (queue not in seldom or seldom[queue].has_ended) and jobs.has_work(queue):
-                        seldom[queue] = Worker(queue)
-                        running.callback(seldom[queue].stop)
-                jobs.resend_stranded()
-            except Exception as error:  # the database or the broker may be restarting
-                logger.warning("Could not look for stranded jobs: %s", error)
+            if workers:  # otherwise those that were started by hand see to it
+                steward.look()
             close_old_connections()
+
+
+def _start_workers(running: ExitStack) -> list[Worker]:
+    workers = [Worker(queue) for queue in ["train", *["ingest"] * min(INGEST_PROCESSES, MOST_IDLE)]]
+    for worker in workers:
+        running.callback(worker.stop)
+        heartbeats.beat([worker.queue], worker.name)  # its own comes seconds later, when the first page is open
+    return workers
 
 
 def _has_screen() -> bool:

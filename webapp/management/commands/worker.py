@@ -2,7 +2,7 @@ import os
 import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from django.db import DatabaseError, close_old_connections
@@ -10,7 +10,8 @@ from django.db import DatabaseError, close_old_connections
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job
 from annotation.services import jobs
-from webapp.workers import exit_with_parent
+from webapp import heartbeats
+from webapp.workers import Steward, exit_with_parent
 
 LOOK_EVERY_S = 1
 
@@ -20,7 +21,7 @@ class Command(EarmarkCommand):
     runs_own_jobs = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queue", choices=Job.QUEUES, help="default: ingest and train")
+        parser.add_argument("--queue", choices=Job.QUEUES, help="default: all of them")
         # For `serve` and `add`: end with the parent, and take only a range of jobs with no broker.
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
         parser.add_argument("--jobs", dest="only", help=SUPPRESS)
@@ -29,14 +30,20 @@ class Command(EarmarkCommand):
         if supervised:
             exit_with_parent()
         else:
-            self.say(f"Waiting for {queue or 'ingest and train'} jobs. Ctrl-C stops.")
+            self.say(f"Waiting for {f'{queue} jobs' if queue else 'jobs'}. Ctrl-C stops.")
         if queue and only:
             with jobs.without_workers():
                 jobs.work_through(Job.objects.filter(pk__range=only.split(":")), queue)
-        elif queue and queue not in Job.CELERY_QUEUES:
-            _poll(queue, stay=not supervised)
-        else:
-            _consume(queue)
+            return
+        with ExitStack() as running:
+            running.enter_context(heartbeats.beating([queue] if queue else list(Job.QUEUES)))
+            if not supervised:  # there may be no `serve` with workers, which would see to it
+                steward = running.enter_context(closing(Steward([] if queue else Job.SELDOM_QUEUES)))
+                running.enter_context(jobs.every(LOOK_EVERY_S, steward.look))
+            if queue in Job.SELDOM_QUEUES:
+                _poll(queue, stay=not supervised)
+            else:
+                _consume(queue)
 
 
 def _poll(queue: str, *, stay: bool) -> None:
