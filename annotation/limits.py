@@ -17,5 +17,8 @@ MOST_LABELS = 2_000  # on one tier
 #: Annotations that one edit adds, or retracts. An hour's trace has up to 36,000 points, but is saved as it is made.
 LARGEST_EDIT = 20_000
 MOST_ENROLMENTS = 200  # of one speaker, and files in one request
+MOST_INVITATIONS = 1_000  # open ones, in one project
+LONGEST_INVITATION_DAYS = 90
+MOST_TOKENS = 100  # of one person
 MOST_HUNTS = 100  # on one tier
 MOST_CARDS = 500  # on one page of the review grid

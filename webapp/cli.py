@@ -11,6 +11,9 @@ usage: earmark COMMAND [options]
 
   serve     start the site and its workers, and print a sign-in link
   link      print another sign-in link
+  invite    print a link that lets one person into a project
+  account   list accounts, reset a password, or deactivate someone
+  token     print a new API token
   worker    start one more worker
   add       add recordings to a project
   segment   cut recordings into segments again

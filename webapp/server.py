@@ -4,6 +4,7 @@ import errno
 import gc
 import socket
 from threading import Thread
+from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -36,23 +37,31 @@ def start(listener: socket.socket, host: str) -> str:
     """Answer requests in the background, and return the site's address."""
     if host in ("0.0.0.0", "::"):
         # Any name may lead here. A stranger's name gets no cookie, and so no data.
-        settings.ALLOWED_HOSTS.append("*")
+        settings.ALLOWED_HOSTS.extend([] if settings.SITE_URL else ["*"])
         host = socket.gethostname()
     elif ":" in host:
         host = f"[{host}]"
     settings.ALLOWED_HOSTS.append(host)
+    proxy: dict[str, Any] = {}
+    if settings.TRUSTED_PROXY:
+        proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     server = create_server(
-        get_wsgi_application(), sockets=[listener], threads=THREADS, max_request_body_size=LARGEST_REQUEST, ident=""
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        max_request_body_size=LARGEST_REQUEST,
+        ident="",
+        **proxy,
     )
     # What is loaded by now stays for good. Going through it in every collection would cost a large request 50 ms.
     get_resolver().check()
     gc.freeze()
     Thread(target=server.run, daemon=True).start()
-    address = f"http://{host}:{listener.getsockname()[1]}"
+    address = settings.SITE_URL or f"http://{host}:{listener.getsockname()[1]}"
     (settings.DATA_FOLDER / _ADDRESS).write_text(address)
     return address
 
 
 def last_address() -> str:
     file = settings.DATA_FOLDER / _ADDRESS
-    return file.read_text() if file.exists() else f"http://{HOST}:{PORT}"
+    return settings.SITE_URL or (file.read_text() if file.exists() else f"http://{HOST}:{PORT}")

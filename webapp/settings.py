@@ -4,9 +4,11 @@ import hashlib
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
 
+from webapp.address import configured_address
 from webapp.data_folder import open_data_folder
 
 DATA_FOLDER, SECRET_KEY = open_data_folder()
@@ -28,6 +30,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "drf_spectacular_sidecar",
     "annotation",
     "webapp",
 ]
@@ -41,6 +44,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "webapp.middleware.AttemptsMiddleware",
 ]
 TEMPLATES = [
     {
@@ -49,8 +53,9 @@ TEMPLATES = [
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
-                "webapp.signin.browser_context",
                 "webapp.health.context",
+                "webapp.accounts.pages.browser_context",
+                "webapp.middleware.policy_context",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -70,6 +75,27 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 LOGIN_URL = "sign-in"
 SESSION_COOKIE_NAME = f"earmark-{INSTALLATION}"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+
+if SITE_URL := configured_address():
+    _host = str(urlsplit(SITE_URL).hostname)
+    ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+_behind_tls = SITE_URL.startswith("https:")
+# Whose X-Forwarded-For and X-Forwarded-Proto are believed. waitress removes those of anyone else.
+TRUSTED_PROXY = os.environ.get("EARMARK_PROXY") or ("*" if _behind_tls else None)
+if _behind_tls:
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health$"]  # asked from beside the server, not through the proxy
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 DATABASES: dict[str, Any]
 if _url := os.environ.get("DATABASE_URL"):
@@ -117,7 +143,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "webapp.accounts.tokens.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],

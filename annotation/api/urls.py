@@ -1,8 +1,11 @@
 from django.urls import include, path
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
 from annotation.api import (
+    accounts,
     annotations,
     audits,
     clusters,
@@ -11,6 +14,7 @@ from annotation.api import (
     hunts,
     imports,
     jobs,
+    members,
     progress,
     projects,
     queue,
@@ -26,8 +30,12 @@ from annotation.api import (
 site = SimpleRouter(use_regex_path=False)
 site.register("projects", projects.Projects, "project")
 site.register("demo", projects.Demo, "demo")
+site.register("tokens", accounts.Tokens, "tokens")
+site.register("people", accounts.People, "people")
 
 project = SimpleRouter(use_regex_path=False)
+project.register("members", members.Members, "members")
+project.register("invitations", members.Invitations, "invitations")
 project.register("tiers", tiers.Tiers, "tiers")
 project.register("labels", tiers.Labels, "labels")
 project.register("uploads", recordings.Uploads, "uploads")
@@ -59,6 +67,10 @@ project.register("releases", exports.Releases, "releases")
 app_name = "api"
 urlpatterns = [
     path("", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", ensure_csrf_cookie(TemplateView.as_view(template_name="api_docs.html")), name="docs"),
+    path("account/", accounts.Account.as_view({"get": "retrieve"}), name="account"),
+    path("account/password/", accounts.Account.as_view({"post": "password"}), name="password"),
+    path("account/join/", accounts.Account.as_view({"post": "join"}), name="join"),
     *site.urls,
     path("projects/<str:project>/", include(project.urls)),
 ]

@@ -18,6 +18,8 @@ export class ApiError extends Error {
 /** A URL under this page's project. @param {string} path @param {Record<string, any>} [query] */
 export const inProject = (path, query) => document.body.dataset.api + path + (query ? `?${new URLSearchParams(query)}` : "");
 
+export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
+
 /** A random UUID. `crypto.randomUUID` is missing on a site served over plain HTTP. */
 export const newId = () =>
   "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replaceAll("x", () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
@@ -31,7 +33,7 @@ export const newId = () =>
  */
 export async function request(method, url, body, options = {}) {
   const isFile = body instanceof Blob || body instanceof FormData;
-  const headers = { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "" };
+  const headers = { "X-CSRFToken": csrfToken() };
   if (body && !isFile) headers["Content-Type"] = "application/json";
   const signal = isFile ? null : AbortSignal.timeout(TIMEOUT_MS);
   let response;

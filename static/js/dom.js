@@ -35,6 +35,11 @@ export function tell(form, text = "", kind = "") {
   if (text) form.append(element("output", { className: `note small ${kind}`, role: "alert" }, text));
 }
 
+/** The content security policy forbids `style` attributes, so templates write `data-style`. @param {ParentNode} root */
+export function applyStyles(root) {
+  for (const each of root.querySelectorAll("[data-style]")) each.style.cssText = each.dataset.style;
+}
+
 /** For canvases, which cannot use CSS variables. @param {string} name */
 export const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 

@@ -3,6 +3,7 @@
  *
  * `data-on="change"` sends each field as it changes. `data-confirm` asks first. `data-then="go"` opens the page that
  * the answer names; otherwise this page's live parts are refreshed. Boxes with `data-many` send a list of the ticked.
+ * `data-done` is said afterwards, where nothing else would show that it worked.
  *
  * A form with `data-filters` is not sent: as it is typed in, it changes the page's address and refreshes those parts.
  */
@@ -29,14 +30,14 @@ export function sendForms() {
 
 /** @param {HTMLFormElement} form @param {HTMLInputElement[]} fields */
 async function send(form, fields) {
-  const { send: target, confirm: question, then, on } = form.dataset;
+  const { send: target, confirm: question, then, on, done } = form.dataset;
   const buttons = form.querySelectorAll("button");
   try {
     const body = Object.fromEntries(fields.filter((field) => field.name && !field.disabled).map((field) => [field.name, valueOf(field)]));
     if (question && !confirm(question)) return form.reset();
     for (const button of buttons) button.disabled = true;
     const answer = await call(...target.split(" "), body, { signal: null });
-    tell(form);
+    tell(form, done);
     form.dispatchEvent(new CustomEvent("earmark:sent", { bubbles: true, detail: answer }));
     if (then === "go") return location.assign(answer?.page ?? "/");
     if (on) for (const field of fields) field.defaultValue = field.value;
@@ -44,6 +45,8 @@ async function send(form, fields) {
     await refresh();
   } catch (error) {
     tell(form, error.message, "error");
+    // A list that kept the refused choice would seem to have saved it.
+    if (on && fields[0].type === "select-one") form.reset();
   } finally {
     for (const button of buttons) button.disabled = false;
   }

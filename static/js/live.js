@@ -3,7 +3,7 @@
  * that changed. So the templates are the only place where pages are drawn.
  */
 import { request } from "./api.js";
-import { sleep } from "./dom.js";
+import { applyStyles, sleep } from "./dom.js";
 
 const BUSY_MS = 600;
 const IDLE_MS = 4000;
@@ -24,6 +24,7 @@ export async function refresh() {
     if (sent.get(part.id) === part.outerHTML) continue;
     sent.set(part.id, part.outerHTML);
     document.getElementById(part.id)?.replaceWith(part);
+    applyStyles(part);
   }
   if (focused?.id && !focused.isConnected) restore(focused);
   keepLive();

@@ -1,9 +1,11 @@
 /** What every page does once someone is signed in. */
+import { applyStyles } from "./dom.js";
 import { sendForms } from "./forms.js";
 import { keepLive } from "./live.js";
 import { watchOutbox } from "./unsaved.js";
 import { watchWorkers } from "./workers.js";
 
+applyStyles(document);
 sendForms();
 keepLive();
 watchOutbox();

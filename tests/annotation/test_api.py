@@ -49,7 +49,9 @@ def urls(recording):
 
 
 def test_everything_but_health_and_sign_in_needs_sign_in(talk, client):
-    private = [url for url in urls(talk) if not url.startswith(("/health", "/sign-in/", "/sign-out/"))]
+    private = [
+        url for url in urls(talk) if not url.startswith(("/health", "/sign-in/", "/sign-out/", "/join/", "/password/"))
+    ]
     assert len(private) > 35
     for url in private:
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):

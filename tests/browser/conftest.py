@@ -29,11 +29,12 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Any script error, or any request to another site, fails the test."""
+    """Any script error, any breach of the content security policy, or any request to another site, fails the test."""
     faults = []
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     context.add_init_script(LISTEN)
     context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     context.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
     context.on("dialog", lambda dialog: dialog.accept())
     yield context.new_page()

@@ -86,7 +86,11 @@ class Timeline:
 
     def picture(self, track):
         """(rows, columns, 3) as it is on screen, without the lines over it."""
-        shot = self.page.locator(track).screenshot(style=".lines { display: none }")
+        # Not the screenshot's own `style`, which the content security policy refuses.
+        show = "(lines, display) => lines.forEach((each) => (each.style.display = display))"
+        self.page.locator(".lines").evaluate_all(show, "none")
+        shot = self.page.locator(track).screenshot()
+        self.page.locator(".lines").evaluate_all(show, "")
         return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), float)[1:-1]
 
     def listen(self):

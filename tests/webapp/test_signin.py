@@ -4,8 +4,8 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.services import people
+from webapp.accounts.links import make_link
 from webapp.models import SignInLink
-from webapp.signin import make_link
 
 pytestmark = pytest.mark.django_db
 

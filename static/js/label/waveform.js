@@ -1,6 +1,6 @@
 /** The only module that touches wavesurfer. It is given peaks, and only draws. */
 import WaveSurfer from "../../vendor/wavesurfer/wavesurfer.esm.js";
-import { onThemeChange, themeColour } from "../dom.js";
+import { byId, onThemeChange, themeColour } from "../dom.js";
 
 export class Waveform {
   #surfer;
@@ -8,7 +8,8 @@ export class Waveform {
   /** @param {HTMLElement} container @param {string} colour the name of a CSS variable */
   constructor(container, colour) {
     const colours = () => ({ waveColor: themeColour(colour), progressColor: themeColour(colour) });
-    this.#surfer = WaveSurfer.create({ container, height: "auto", interact: false, cursorWidth: 0, ...colours() });
+    const cspNonce = byId("style-nonce").nonce;
+    this.#surfer = WaveSurfer.create({ container, cspNonce, height: "auto", interact: false, cursorWidth: 0, ...colours() });
     onThemeChange(() => this.#surfer.setOptions(colours()));
   }
 

@@ -16,7 +16,7 @@ from annotation.models import Job, Project
 from annotation.services import demo, ingest, people, projects, storage, uploads
 from ml.errors import EarmarkError
 from webapp import heartbeats, server
-from webapp.signin import make_link
+from webapp.accounts.links import make_link
 from webapp.workers import INGEST_PROCESSES, Steward, Worker
 
 WATCH_EVERY_S = 1
