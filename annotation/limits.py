@@ -4,6 +4,8 @@ MB = 1 << 20
 
 LARGEST_RECORDING = 64 * 1024 * MB
 LARGEST_LABEL_FILE = 256 * MB
+#: Of a label file, or of all in a folder, a ZIP file or one request. An import holds them in memory, at 1 kB each.
+MOST_ROWS = 2_000_000
 #: In one import. A page sends up to a thousand, and more in a ZIP file.
 MOST_LABEL_FILES = 100_000
 #: One HTTP body. Recordings arrive in pieces, and larger label files go through `earmark import`.

@@ -61,6 +61,15 @@ def release(project_id: int, release_id: int) -> Path:
     return releases(project_id) / f"{release_id}.zip"
 
 
+def damage_report(project_id: int) -> Path:
+    """An empty file, which says that one of the project's derived files could not be read."""
+    return _in("damaged", str(project_id))
+
+
+def damage_reports() -> list[Path]:
+    return [file for file in _in("damaged").glob("*") if file.name.isdecimal()]
+
+
 def graphs() -> Path:
     return _in("models")
 

@@ -114,6 +114,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+    # Or the pool would wait ever longer between its attempts, and notice minutes late that the database is back.
+    DATABASES["default"]["OPTIONS"]["pool"]["reconnect_timeout"] = 2
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "filesystem://"
 BROKER_FOLDER = DATA_FOLDER / "broker"
@@ -165,7 +167,8 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "filters": {"outages": {"()": "webapp.logs.OneLineForAnOutage"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "filters": ["outages"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         name: {"level": "ERROR"} for name in ("django.request", "kombu.connection", "psycopg.pool", "waitress.queue")

@@ -4,6 +4,7 @@ from django.urls import include, path
 from webapp import health
 from webapp.accounts import entrances, pages
 
+handler500 = "webapp.outages.server_error"
 urlpatterns = [
     path("health", health.health),
     path("workers/", health.notice, name="workers"),

@@ -1,13 +1,14 @@
 """Telling label files' formats, and reading them: singly, from a folder, or from a ZIP file."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from annotation.formats import archives, format_named
-from annotation.formats.rows import Row, Table, TierInfo
-from annotation.formats.tables import NO_HEADER
+from annotation.formats.rows import Row, Table, TierInfo, TooManyRows
+from annotation.formats.tables import HEADER_WITHIN, NO_HEADER
 from annotation.formats.text import time
+from annotation.limits import MOST_ROWS
 from ml.errors import EarmarkError
 
 #: `.txt` is Audacity's if it starts like it, and otherwise a table.
@@ -16,6 +17,7 @@ EXTENSIONS = {
     ".eaf": "eaf", ".rttm": "rttm", ".vtt": "vtt", ".srt": "srt", ".json": "label-studio",
 }  # fmt: skip
 READABLE = tuple(dict.fromkeys(EXTENSIONS.values()))
+ROW_A_LINE = ("csv", "audacity", "jsonl", "rttm")
 LIKE_AUDACITY = re.compile(rb"[^0-9A-Za-z]*[\d.,:]+[ \t]+[\d.,:]+(\s|$)")
 
 
@@ -31,16 +33,26 @@ def read_files(
     files: Iterable[tuple[str, bytes, bool]], renames: Mapping[str, str], format: str = ""
 ) -> Iterator[Table]:
     """Each file is a name, its bytes, and whether it was found in a folder. What cannot be read is a table's error."""
+    rows = 0
+    for table in _tables(files, renames, format):
+        if (rows := rows + len(table.rows) + len(table.errors)) > MOST_ROWS:
+            raise TooManyRows(table.name)
+        yield table
+
+
+def _tables(files: Iterable[tuple[str, bytes, bool]], renames: Mapping[str, str], format: str) -> Iterator[Table]:
     for name, data, is_found in files:
         try:
             if name.lower().endswith(".zip"):
                 with archives.opened(name, data) as archive:
                     inside = [info for info in archive.infolist() if is_label_file(info.filename, format)]
                     members = [(info.filename, archives.member(archive, info), True) for info in inside]
-                yield from read_files(members, renames, format)
+                _check_lines(name, members, format)
+                yield from _tables(members, renames, format)
             elif is_found and name.lower().endswith(".txt") and not _is_audacity(data):
                 yield Table(name, remarks=[f"Passed over {name}, which holds no Audacity labels."])
             else:
+                _check_lines(name, [(name, data, is_found)], format)
                 reader = format_named(format or _format_of(name, data)).read
                 assert reader
                 yield reader(name, data, renames)
@@ -70,6 +82,13 @@ def to_sources(table: Table) -> Table | None:
     if not table.rows or any(row.file not in places for row in table.rows):
         return None
     return Table(table.name, [row._replace(**places[row.file]) for row in table.rows], table.errors, exported=True)  # type: ignore[arg-type]
+
+
+def _check_lines(name: str, files: Sequence[tuple[str, bytes, bool]], format: str) -> None:
+    """To count lines takes a moment, where to read too many would take minutes and gigabytes."""
+    texts = [data for each, data, _ in files if (format or _format_of(each, data)) in ROW_A_LINE]
+    if sum(data.count(b"\n") or data.count(b"\r") for data in texts) > MOST_ROWS + HEADER_WITHIN * len(texts):
+        raise TooManyRows(name)
 
 
 def _format_of(name: str, data: bytes) -> str:

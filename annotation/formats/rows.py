@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from annotation.limits import MOST_ROWS
 from ml.arrays import Floats, Records
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -163,6 +164,11 @@ class Format(NamedTuple):
 class BadLabelFile(EarmarkError):
     def __init__(self, name: str, line: int, cause: str) -> None:
         super().__init__(at_line(name, line, cause))
+
+
+class TooManyRows(EarmarkError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} takes the import past {MOST_ROWS:,} rows. Import the labels in parts.")
 
 
 def at_line(name: str, line: int, cause: str) -> str:

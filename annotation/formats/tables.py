@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from annotation.formats.rows import MODEL, PERSON, BadLabelFile, RecordingInfo, Row, Table, TierInfo
+from annotation.formats.rows import MODEL, PERSON, BadLabelFile, RecordingInfo, Row, Table, TierInfo, TooManyRows
 from annotation.formats.text import number, time
+from annotation.limits import MOST_ROWS
 from ml.errors import EarmarkError
 
 COLUMNS = ("file", "start", "end", "tier", "label", "channel", "annotator", "source", "how", "confidence")
@@ -106,6 +107,8 @@ class Sheet:
                 self._line(line, [cell.strip() for cell in cells])
             except EarmarkError as error:
                 self.table.errors.append((line, str(error)))
+            if len(self.table.rows) > MOST_ROWS:  # a wide table has many on each line
+                raise TooManyRows(self.table.name)
         return self.table
 
     def _line(self, line: int, cells: list[str]) -> None:

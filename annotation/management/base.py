@@ -15,10 +15,13 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotation.formats.reading import is_label_file
+from annotation.outages import Outage, outage_in
 from annotation.services.jobs import without_workers
 from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
 from webapp.data_folder import LOCK
+
+NO_ROOM = "The disk is full. Free some space and run the command again: what it had finished is kept."
 
 
 class EarmarkCommand(BaseCommand):
@@ -44,13 +47,14 @@ class EarmarkCommand(BaseCommand):
         except EarmarkError as error:
             self.say(str(error))
         except OperationalError as error:
-            self.say(
-                f"The database cannot be used: {str(error).strip()}\nCheck the disk, or DATABASE_URL and its server."
-            )
+            remedy = NO_ROOM if outage_in(error) == Outage.DISK else "Check the disk, or DATABASE_URL and its server."
+            self.say(f"The database cannot be used: {str(error).strip()}\n{remedy}")
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader, such as `head`, had enough
         except OSError as error:
             self.say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            if outage_in(error):
+                self.say(NO_ROOM)
         sys.exit(1)
 
     def say(self, message: str) -> None:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from django.db.models import Case, Count, Q, Sum, When
 
+from annotation import paths
 from annotation.models import Job, Project
+from annotation.outages import Outage
+from ml.files import room_in
 
 LISTED_JOBS = 50
 
@@ -25,6 +28,8 @@ class Activity:
     skipped: int
     #: Whether all that is under way is recordings being segmented again.
     only_segmenting: bool
+    #: Whether recordings or a round must wait for room.
+    is_disk_full: bool
 
     @property
     def adding(self) -> bool:
@@ -59,4 +64,7 @@ def activity(project: Project) -> Activity:
         more_remarks=max(0, remarks.count() - LISTED_JOBS),
         skipped=states[Job.State.SKIPPED],
         only_segmenting=not files.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.SEGMENT).exists(),
+        # On a disk that is quite full, a job cannot say so. Under a quota, only a job can.
+        is_disk_full=room_in(paths.root()) < 0
+        or project.jobs.filter(state=Job.State.WAITING, message=Outage.DISK).exists(),
     )

@@ -1,5 +1,7 @@
 """What the browser gets of a recording: clips, streams, pictures and pitch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from ml.arrays import Floats, Ints
 from ml.audio import mel, tiles
 from ml.audio.levels import FULL_SCALE, frame_peaks
 from ml.audio.pitch import track
-from ml.audio.read import LONGEST_CLIP_MS, Reader, as_wav
+from ml.audio.read import LONGEST_CLIP_MS, DamagedAudio, Reader, as_wav, is_playable
 from ml.audio.spectrogram import as_png, spectrogram
 from ml.audio.stream import LONGEST_STREAM_MS, WavStream
 from ml.errors import EarmarkError
@@ -42,7 +44,7 @@ def stream(recording: Recording, span: Span, pause_ms: int, channel: int | None 
 
 def waveform_tile(recording: Recording, tile: tiles.Tile, channel: int | None = None) -> Ints:
     recording.check_channel(channel)
-    with Reader(stored_audio(recording)) as reader:
+    with reading(recording) as flac, Reader(flac) as reader:
         return tiles.waveform(reader, _peaks(recording), tile, channel)
 
 
@@ -51,7 +53,7 @@ def spectrogram_tile(
 ) -> bytes:
     recording.check_channel(channel)
     loud = loud_peak(recording) / 10 ** (gain_db / 20)
-    with Reader(stored_audio(recording)) as reader:
+    with reading(recording) as flac, Reader(flac) as reader:
         return as_png(tiles.shades(reader, _peaks(recording), tile, channel, window_ms, loud))
 
 
@@ -59,7 +61,7 @@ def pitch(recording: Recording, span: Span, channel: int | None = None) -> list[
     """Hz at the start of the span and every 10 ms after, or 0."""
     _check(recording, span, channel, LONGEST_CLIP_MS)
     before = min(span.start, PITCH_CONTEXT_MS) // 10  # frames
-    with Reader(stored_audio(recording)) as reader:
+    with reading(recording) as flac, Reader(flac) as reader:
         samples = reader.read(
             Span(span.start - 10 * before, span.end + PITCH_CONTEXT_MS), channel=channel, rate=mel.RATE
         )
@@ -84,12 +86,23 @@ def outline(recording: Recording, points: int) -> list[float]:
 def stored_audio(recording: Recording) -> Path:
     if not (flac := paths.flac(recording.digest)).exists():
         raise EarmarkError(f'The stored audio of "{recording}" is missing from the data folder. Add the file again.')
+    if not is_playable(flac):
+        raise DamagedAudio(f'"{recording}"')
     return flac
+
+
+@contextmanager
+def reading(recording: Recording) -> Iterator[Path]:
+    """The same, for a block in which any damage that is met is put down to this recording."""
+    try:
+        yield stored_audio(recording)
+    except DamagedAudio as error:
+        raise DamagedAudio(f'"{recording}"') from error
 
 
 def _peaks(recording: Recording) -> Ints:
     if (peaks := load_array(path := paths.peaks(recording.digest))) is None:
-        with Reader(stored_audio(recording)) as reader:
+        with reading(recording) as flac, Reader(flac) as reader:
             save_array(path, peaks := reader.summary(frame_peaks))
     return peaks
 
@@ -103,5 +116,5 @@ def _check(recording: Recording, span: Span, channel: int | None, longest_ms: in
 
 def _read(recording: Recording, span: Span, channel: int | None, rate: int) -> Floats:
     _check(recording, span, channel, LONGEST_CLIP_MS)
-    with Reader(stored_audio(recording)) as reader:
+    with reading(recording) as flac, Reader(flac) as reader:
         return reader.read(span, channel=channel, rate=rate)

@@ -8,12 +8,14 @@ import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from annotation import paths
-from annotation.models import Fit, Project, Round
+from annotation.models import Fit, Project, Round, Tier
 from annotation.selectors.checks import CHECKED
+from annotation.selectors.damage import expected
 from ml.arrays import Records
 from ml.estimates.estimate import Estimate
-from ml.files import load_array
+from ml.files import Stamp, load_array
 from ml.learning.pool import Part, Pool
+from ml.learning.space import Space
 
 
 def current_fits(project: Project) -> dict[int, Fit]:
@@ -26,17 +28,25 @@ def current_fits(project: Project) -> dict[int, Fit]:
 
 
 def pool_of(round: Round) -> Pool | None:
-    """None if one of its files is gone."""
+    """None if one of its files is gone or damaged."""
     with suppress(FileNotFoundError):
         return _load(paths.rounds(round.project_id), tuple(round.parts))
-    return None
+    return expected(round.project_id, None)
 
 
 def published_pool(project: Project) -> Pool | None:
-    """The pool of the project's round, kept in memory between requests. A part never changes once it is written."""
+    """The pool of the project's round, kept in memory between requests. None as for `pool_of`."""
+    if not project.round:
+        return None
+    folder, stems = paths.rounds(project.pk), tuple(project.round.parts)
     with suppress(FileNotFoundError):
-        return _kept(paths.rounds(project.pk), tuple(project.round.parts)) if project.round else None
-    return None
+        return _kept(folder, stems, tuple(Stamp.of(file) for stem in stems for file in Part.files(folder / stem)))
+    return expected(project.pk, None)
+
+
+def space_of(round: Round) -> Space | None:
+    """None if its file is gone, damaged or of another version."""
+    return expected(round.project_id, Space.load(paths.rounds(round.project_id) / f"{round.space}.npz"))
 
 
 def suggestions_of(project: Project, fit: Fit | None) -> Records | None:
@@ -54,6 +64,19 @@ def checked_of(project: Project, fit: Fit | None) -> Records | None:
     return _array_of(project, fit, "checked.npy", CHECKED)
 
 
+def has_its_arrays(tier: Tier, fit: Fit) -> bool:
+    arrays = [suggestions_of] if tier.kind == Tier.Kind.RATING else [suggestions_of, verdicts_of, checked_of]
+    return not fit.suggestions or all(load(tier.project, fit) is not None for load in arrays)
+
+
+def is_whole(project: Project) -> bool:
+    """Whether every file of the published round can be read."""
+    if project.round and (pool_of(project.round) is None or space_of(project.round) is None):
+        return False
+    fits = current_fits(project)
+    return all(has_its_arrays(tier, fits[tier.pk]) for tier in project.tiers.filter(pk__in=fits))
+
+
 def estimate_in(stored: list[float] | None) -> Estimate | None:
     """An estimate as a JSON field gives it back."""
     return Estimate(*stored) if stored else None
@@ -64,7 +87,7 @@ def _array_of(
 ) -> Records | None:
     if not (fit and fit.suggestions):
         return None
-    return load_array(paths.rounds(project.pk) / f"{fit.suggestions}.{ending}", fields)
+    return expected(project.pk, load_array(paths.rounds(project.pk) / f"{fit.suggestions}.{ending}", fields))
 
 
 def _load(folder: Path, stems: tuple[str, ...]) -> Pool:
@@ -74,4 +97,7 @@ def _load(folder: Path, stems: tuple[str, ...]) -> Pool:
     return Pool(parts)
 
 
-_kept = lru_cache(maxsize=3)(_load)
+@lru_cache(maxsize=3)
+def _kept(folder: Path, stems: tuple[str, ...], stamps: tuple[Stamp, ...]) -> Pool:
+    """Only while its files are unchanged: to read the map of one that was cut short would end the process."""
+    return _load(folder, stems)

@@ -11,6 +11,7 @@ from django.db.models import Count, Max, QuerySet
 
 from annotation import paths
 from annotation.models import Enrolment, Label, Project, Tier, Voices
+from annotation.selectors.damage import expected
 from ml.arrays import Floats, Ints, Records
 from ml.errors import EarmarkError
 from ml.files import load_array
@@ -86,7 +87,7 @@ def voiceprints_of(project: Project) -> Voiceprints | None:
     """None unless the project's back end has made some. They may lack the newest recordings."""
     with suppress(EarmarkError, OSError):  # a user's model has gone. The job says so
         if (stem := _stem(project)) and stem.startswith(f"{backend_of(project).version}."):
-            segments, prints = map(load_array, table_files(project, stem))
+            segments, prints = (expected(project.pk, load_array(file)) for file in table_files(project, stem))
             return None if segments is None or prints is None else Voiceprints(stem, segments, prints)
     return None
 
@@ -99,7 +100,7 @@ def is_behind(project: Project) -> bool:
     made = voiceprints_of(project)
     if not made or made.stem != wanted_stem(project, backend := backend_of(project)):
         return True
-    return not all(enrolment_file(project, each, backend).exists() for each in enrolments_of(project))
+    return any(_enrolled_prints(project, each, backend) is None for each in enrolments_of(project))
 
 
 def voices_version(project: Project) -> str:
@@ -107,7 +108,7 @@ def voices_version(project: Project) -> str:
     if not (made := voiceprints_of(project)):
         return ""
     backend = backend_of(project)
-    ready = [each for each in enrolments_of(project) if enrolment_file(project, each, backend).exists()]
+    ready = [each for each in enrolments_of(project) if _enrolled_prints(project, each, backend) is not None]
     return repr((made.stem, backend.scale, [(each.digest, each.speaker_id) for each in ready]))
 
 
@@ -115,9 +116,13 @@ def known_examples(project: Project, made: Voiceprints, labels: Ints) -> dict[in
     """Of each speaker who is enrolled or labelled, by label. `labels` has one or 0 for each row of `made`."""
     backend, samples = backend_of(project), defaultdict(list)
     for enrolment in enrolments_of(project):
-        if (prints := load_array(enrolment_file(project, enrolment, backend))) is not None:
+        if (prints := _enrolled_prints(project, enrolment, backend)) is not None:
             samples[enrolment.speaker_id].append(prints)
     return examples_of(samples, made.prints, labels)
+
+
+def _enrolled_prints(project: Project, enrolment: Enrolment, backend: Backend) -> Floats | None:
+    return expected(project.pk, load_array(enrolment_file(project, enrolment, backend)))
 
 
 def _stem(project: Project) -> str | None:

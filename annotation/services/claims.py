@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from annotation.models import Job
@@ -52,6 +52,12 @@ class Claim:
         with self.committing(message, state):
             pass
 
+    def hand_back(self, message: str, pause: timedelta) -> None:
+        """As if this attempt had not been made. The job waits until its heartbeat, which is put in the future."""
+        self.row().update(
+            state=Job.State.WAITING, attempt=F("attempt") - 1, heartbeat=Now() + pause, progress=0, message=message
+        )
+
 
 def claim_next(jobs: QuerySet[Job]) -> Claim | None:
     while candidates := claimable(jobs.filter(host__in=["", HOST])):
@@ -71,7 +77,7 @@ def claimable(jobs: QuerySet[Job]) -> list[Job]:
     """The first few jobs that nobody is running and that could start now."""
     training = Job.objects.filter(state=Job.State.RUNNING, kind=Job.Kind.ROUND).values("project")
     waiting = jobs.filter(state=Job.State.WAITING).exclude(kind=Job.Kind.ROUND, project__in=training)
-    return list(waiting[:CANDIDATES]) or _abandoned(jobs)
+    return list(waiting.exclude(heartbeat__gt=Now())[:CANDIDATES]) or _abandoned(jobs)
 
 
 def is_attended(jobs: QuerySet[Job]) -> bool:

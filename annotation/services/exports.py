@@ -16,6 +16,8 @@ from annotation.selectors.exports import Options, Selection
 from annotation.selectors.exports.card import omissions
 from annotation.selectors.exports.private import private_marks
 from annotation.services.storage import segment_vectors
+from ml.audio.read import is_playable
+from ml.files import load_array
 
 CARD = "README.md"
 WITH_AUDIO = ("audiofolder", "kaldi", "lhotse")
@@ -33,9 +35,10 @@ class Export:
         if options.split and format not in WITH_SPLITS and self.format.media_type:
             self.remarks.append(f"{self.format.title} has no place for splits. A ZIP file or folder has splits.csv.")
         for entry in self.selection.entries:
-            if format in WITH_AUDIO and not paths.flac(entry.digest).exists():
+            if format in WITH_AUDIO and not is_playable(paths.flac(entry.digest)):
                 stored_audio(project.recordings.get(pk=entry.pk))  # which says what to do
-            if format == "vectors" and not paths.vectors(entry.digest, entry.segmentation, project.extractor).exists():
+            vectors = paths.vectors(entry.digest, entry.segmentation, project.extractor)
+            if format == "vectors" and load_array(vectors) is None:
                 segment_vectors(project, project.recordings.get(pk=entry.pk))
         if not options.silence_private and (private := private_marks(project).count()):
             self.remarks.append(f"Intervals that are marked private, and were not asked to be silenced: {private:,}.")

@@ -15,7 +15,7 @@ from annotation.services import jobs, segmenting, storage
 from annotation.services.claims import HOST, Claim
 from annotation.services.names import clean_name
 from ml.audio.decode import UnreadableAudio
-from ml.audio.read import LONGEST_CLIP_MS
+from ml.audio.read import LONGEST_CLIP_MS, is_intact
 from ml.audio.store import store
 from ml.errors import EarmarkError
 from ml.files import save_array
@@ -29,6 +29,7 @@ COMPANIONS = frozenset(
 COMPANION_NAMES = frozenset({"changelog", "copying", "licence", "license", "readme"})
 #: The share of a job's time that goes to decoding, roughly.
 DECODING = 0.3
+RESTORED = "its missing or damaged audio was restored"
 
 
 @dataclass
@@ -128,6 +129,8 @@ def run(claim: Claim) -> None:
                     recording.save()
                     if recording.channels_are == segmenting.SEPARATE:
                         segmenting.name_channels(recording, storage.segment_vectors(job.project, recording))
+            elif note == RESTORED:
+                jobs.resume_learning(job.project)
     except Exception:
         if job.digest:
             storage.discard_unused(job.digest, ending=job)
@@ -147,7 +150,7 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
     recording = Recording(project=project, name=job.name, digest=digest, origin=job.path or "an upload")
     if earlier := project.recordings.filter(name=job.name).first():
         _check_same(earlier, recording)
-        if paths.flac(digest).exists():
+        if is_intact(paths.flac(digest)):
             return earlier, _difference(earlier, job)
     claim.row().update(digest=digest)
 
@@ -158,7 +161,7 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
     stored = store(file, paths.flac(digest), lambda share: claim.report("decoding", DECODING * share), heard)
     save_array(paths.peaks(digest), stored.peaks)
     if earlier:
-        return earlier, "its missing audio was restored"
+        return earlier, RESTORED
     if job.clips and stored.duration_ms > LONGEST_CLIP_MS:
         raise EarmarkError(
             f"it is over {LONGEST_CLIP_MS // 60_000} minutes long, too long for one clip. Add it as a recording"

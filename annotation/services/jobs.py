@@ -4,14 +4,17 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from datetime import timedelta
 from threading import Event, Thread
 
-from django.db import DatabaseError, close_old_connections, connections, transaction
+from django.db import Error, close_old_connections, connections, transaction
 from django.db.models import F, QuerySet
+from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
 from annotation.models import Job, Project, Voices
+from annotation.outages import Outage, outage_in, outlasting
 from annotation.selectors.voices import is_behind, speaker_tier
 from annotation.services.claims import Claim, Superseded, claim_next, claimable, is_attended
 from ml.errors import EarmarkError
@@ -32,6 +35,8 @@ MOST_ATTEMPTS = 5
 MOST_MESSAGES = 16
 BEAT_EVERY_S = 0.5
 RESEND_EVERY_S = 5
+#: After an outage a job rests for this many times as long as it had run, so that one too large for the disk idles.
+PAUSE_FACTOR, SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 2, 2, 600
 
 _sending = True
 _resent: dict[int, float] = {}
@@ -129,6 +134,12 @@ def retry_failed(project: Project) -> None:
     failed.update(state=Job.State.WAITING, progress=0, message="", worker="")
 
 
+def resume_learning(project: Project) -> None:
+    """Run the round and make the voiceprints that failed, now that their cause may be gone."""
+    project.jobs.filter(kind__in=[Job.Kind.ROUND, Job.Kind.VOICES], state=Job.State.FAILED).delete()
+    request_round(project)
+
+
 def stop_adding(project: Project) -> None:
     """Give up the files that are not added or segmented yet. They count as failed, so they can be tried again."""
     unfinished = project.jobs.filter(kind__in=Job.QUEUES["ingest"], state__in=Job.UNFINISHED)
@@ -148,13 +159,17 @@ def train_now(project: Project) -> None:
 
 def finish(jobs: QuerySet[Job], queue: str) -> None:
     """Run the jobs here, and wait for any that another process has."""
+    jobs.filter(state=Job.State.WAITING, heartbeat__gt=Now()).update(heartbeat=None)  # someone is waiting for them
     while jobs.filter(kind__in=Job.QUEUES[queue], state__in=Job.UNFINISHED).exists():
         if not work_through(jobs, queue):
             time.sleep(0.05)
 
 
 def work_through(jobs: QuerySet[Job], queue: str) -> int:
-    """Run the queue's jobs in turn until none can be claimed, and return how many that was."""
+    """Run the queue's jobs in turn until none can be claimed, and return how many that was.
+
+    An outage is raised, once the job that met it is waiting again.
+    """
     count, claim = 0, None
     # Ingest gives each core a segment. A round decides for itself.
     blas = threadpool_limits(1, "blas") if queue in ("ingest", "voices") else nullcontext()
@@ -173,7 +188,7 @@ def every(seconds: float, act: Callable[[], None]) -> Iterator[None]:
 
     def repeat() -> None:
         while not over.wait(seconds):
-            with suppress(DatabaseError):
+            with suppress(Error):
                 act()
             close_old_connections()
         connections.close_all()
@@ -187,6 +202,28 @@ def every(seconds: float, act: Callable[[], None]) -> Iterator[None]:
 
 
 def _run(claim: Claim) -> None:
+    began = time.monotonic()
+    try:
+        _attempt(claim)
+    except Exception as error:
+        if outage := outage_in(error):
+            pause_s = min(max(SHORTEST_PAUSE_S, PAUSE_FACTOR * (time.monotonic() - began)), LONGEST_PAUSE_S)
+            _hand_back(claim, outage, timedelta(seconds=pause_s))
+        raise
+
+
+def _hand_back(claim: Claim, outage: Outage, pause: timedelta) -> None:
+    """A worker insists, or the job would count as having killed it. A command ends, and that frees its job."""
+    while True:
+        close_old_connections()
+        with outlasting():
+            return claim.hand_back(outage, pause)
+        if not _sending:
+            return None
+        time.sleep(SHORTEST_PAUSE_S)
+
+
+def _attempt(claim: Claim) -> None:
     try:
         if claim.job.worker and claim.job.attempt > MOST_ATTEMPTS:
             raise EarmarkError(
@@ -197,8 +234,11 @@ def _run(claim: Claim) -> None:
         raise
     except EarmarkError as error:
         claim.end(str(error), Job.State.FAILED)
-    except OSError as error:
-        claim.end(error.strerror or str(error), Job.State.FAILED)
     except Exception as error:
-        claim.end(f"{type(error).__name__}: {error}", Job.State.FAILED)
-        logger.exception("Job %s failed", claim.job.pk)
+        if outage_in(error):
+            raise
+        if isinstance(error, OSError):
+            claim.end(error.strerror or str(error), Job.State.FAILED)
+        else:
+            claim.end(f"{type(error).__name__}: {error}", Job.State.FAILED)
+            logger.exception("Job %s failed", claim.job.pk)

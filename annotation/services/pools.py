@@ -9,7 +9,7 @@ import numpy as np
 
 from annotation import paths
 from annotation.models import Project, Recording, Round
-from annotation.selectors.rounds import pool_of, published_pool
+from annotation.selectors.rounds import pool_of, published_pool, space_of
 from annotation.services.storage import segment_vectors
 from ml.learning.pool import Part, Pool
 from ml.learning.space import SAMPLE, Space
@@ -53,7 +53,7 @@ def draft_round(project: Project, report: Callable[[str], None] = lambda message
         pooled = set(np.unique(pool.segments["recording"]).tolist())
         # Once a recording is removed or cut anew, nothing fitted to it stays.
         if pooled <= {recording.pk for recording in recordings} and last.recuts == draft.recuts:
-            space = Space.load(folder / f"{last.space}.npz")
+            space = space_of(last)
             draft.space, draft.space_segments = last.space, last.space_segments
         if space and len(last.parts) <= MOST_SMALL_PARTS + total // PART_SEGMENTS:
             draft.parts, parts = list(last.parts), list(pool.parts)

@@ -9,7 +9,7 @@ from annotation.selectors.demand import is_too_short
 from annotation.selectors.hunts import followed
 from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.ratings import marks_of
-from annotation.selectors.rounds import checked_of, current_fits, suggestions_of, verdicts_of
+from annotation.selectors.rounds import current_fits, has_its_arrays
 from annotation.selectors.speakers import Speakers
 from annotation.services import fits, trails
 from annotation.services.checks import draw_checks
@@ -34,8 +34,12 @@ class Results:
 
 def run(claim: Claim) -> None:
     project = claim.job.project
-    draft = draft_round(project, claim.report)
-    results = _retrain(claim, draft) if draft else Results()
+    try:
+        draft = draft_round(project, claim.report)
+        results = _retrain(claim, draft) if draft else Results()
+    except OSError:
+        _discard_draft(claim)
+        raise
     # A request that began before this round is published still reads the last one's suggestions.
     last = {fit.suggestions for fit in current_fits(project).values()} if _adds_to_last(project, draft) else set()
     with claim.committing():
@@ -85,8 +89,7 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
 def _still_stands(tier: Tier, fit: Fit | None, fingerprint: str) -> bool:
     if not fit or fit.fingerprint != fingerprint or is_too_short(tier, fit):
         return False
-    arrays = [suggestions_of] if tier.kind == Tier.Kind.RATING else [suggestions_of, verdicts_of, checked_of]
-    return not fit.suggestions or all(load(tier.project, fit) is not None for load in arrays)
+    return has_its_arrays(tier, fit)
 
 
 def _publish(round: Round, results: Results) -> None:
@@ -110,6 +113,15 @@ def _publish(round: Round, results: Results) -> None:
         for some in batches((pk for pk, now in results.closing.items() if now == is_closed), 900):
             Check.objects.filter(pk__in=some).update(is_closed=is_closed)
     insert_instances(Check, filter(stands, results.checks))
+
+
+def _discard_draft(claim: Claim) -> None:
+    """Or each attempt on a full disk would keep what it had written, and leave the next less room."""
+    newest = claim.job.project.rounds.last()
+    files = list(paths.rounds(claim.job.project_id).glob(f"{newest.number + 1 if newest else 1}-*"))
+    if claim.row().exists():  # so none of them is a later attempt's
+        for file in files:
+            file.unlink(missing_ok=True)
 
 
 def _discard_unused_files(project: Project, spared: set[str]) -> None:

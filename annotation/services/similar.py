@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from annotation import paths
 from annotation.models import Recording, Tier
 from annotation.selectors.audio import stored_audio
 from annotation.selectors.cards import Cards, cards_of, completed
 from annotation.selectors.marks import TierMarks
-from annotation.selectors.rounds import published_pool
+from annotation.selectors.rounds import published_pool, space_of
 from annotation.services.storage import extractor_for
 from ml.arrays import Floats, Ints, Mask
 from ml.errors import EarmarkError
@@ -15,7 +14,6 @@ from ml.features.vectors import encode
 from ml.learning.coverage import marks, shared_ms
 from ml.learning.pool import Part, Pool
 from ml.learning.similar import most_similar
-from ml.learning.space import Space
 from ml.time import Span
 
 NOT_READY = "The project's segments are being placed. Try again when the round has finished."
@@ -69,6 +67,6 @@ def _query(pool: Pool, recording: Recording, span: Span, channel: int | None) ->
         return pool.part_of(rows)
     project = recording.project
     assert project.round
-    if (space := Space.load(paths.rounds(project.pk) / f"{project.round.space}.npz")) is None:
+    if (space := space_of(project.round)) is None:
         raise EarmarkError(NOT_READY)
     return space.project(encode(stored_audio(recording), [(span, channel or 0)], extractor_for(project))["vector"])

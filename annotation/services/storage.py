@@ -9,7 +9,7 @@ from django.db import transaction
 
 from annotation import paths
 from annotation.models import Job, Project, Recording
-from annotation.selectors.audio import stored_audio
+from annotation.selectors.audio import reading
 from ml.arrays import Floats, Records
 from ml.audio.read import Reader
 from ml.errors import EarmarkError
@@ -52,11 +52,11 @@ def segment_vectors(
     """The recording's segments with their raw vectors. If they must be made, `heard` saves a pass over the audio."""
     path = paths.vectors(recording.digest, recording.segmentation, project.extractor)
     if (rows := load_array(path)) is None:
-        flac = stored_audio(recording)
-        if heard is None:
-            with Reader(flac) as reader:
-                reader.play_to(heard := hearing(project, Segmentation.of(recording.segmentation)))
-        save_array(path, rows := heard.segments(flac, recording.duration_ms, extractor_for(project), progress))
+        with reading(recording) as flac:
+            if heard is None:
+                with Reader(flac) as reader:
+                    reader.play_to(heard := hearing(project, Segmentation.of(recording.segmentation)))
+            save_array(path, rows := heard.segments(flac, recording.duration_ms, extractor_for(project), progress))
     return rows
 
 
@@ -67,7 +67,8 @@ def interval_vectors(project: Project, recording: Recording, intervals: Sequence
     known = [] if cached is None else cached[["start", "end", "channel"]].tolist()
     if missing := sorted(set(intervals) - set(known)):
         spans = [(Span(start, end), channel) for start, end, channel in missing]
-        fresh = encode(stored_audio(recording), spans, extractor_for(project))
+        with reading(recording) as flac:
+            fresh = encode(flac, spans, extractor_for(project))
         cached, known = fresh if cached is None else np.concatenate([cached, fresh]), known + missing
         save_array(path, cached)
     assert cached is not None

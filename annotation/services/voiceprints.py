@@ -19,7 +19,7 @@ from ml.audio.read import Reader
 from ml.errors import EarmarkError
 from ml.features.extractor import Extractor
 from ml.features.vectors import encode, row_type
-from ml.files import UNFINISHED, load_array, replacing, save_array
+from ml.files import UNFINISHED, leave_room, load_array, replacing, save_array, seal
 from ml.speaker.backend import Backend
 from ml.speaker.clusters import cluster
 from ml.speaker.enrolment import in_conditions
@@ -83,6 +83,7 @@ def _tabulate(claim: Claim, backend: Backend, stem: str) -> None:
     dims = backend.prints(np.zeros((1, backend.extractor.size), np.float32)).shape[1]
     segments_file, prints_file = voices.table_files(project, stem)
     with replacing(prints_file) as temporary:
+        leave_room(temporary, 2 * len(segments) * dims)  # a map that meets a full disk ends the process
         prints = np.lib.format.open_memmap(temporary, "w+", np.float16, (len(segments), dims))
         for pk, rows in _printed(claim, recordings, backend):
             own = slice(first, first := first + len(rows))
@@ -91,6 +92,7 @@ def _tabulate(claim: Claim, backend: Backend, stem: str) -> None:
         segments = segments[:first]
         segments["cluster"], segments["typicality"] = cluster(backend, prints[:first])
         del prints  # Windows will not rename a file that is mapped
+        seal(temporary)
     save_array(segments_file, segments)
 
 

@@ -7,7 +7,7 @@ import soxr
 
 from ml.arrays import Floats
 from ml.audio import mel
-from ml.audio.decode import UnreadableAudio, open_source
+from ml.audio.decode import open_source
 from ml.audio.read import mix
 
 LONGEST_S = 3600
@@ -15,11 +15,7 @@ LONGEST_S = 3600
 
 def load(path: Path, rate: int = mel.RATE, longest_s: int = LONGEST_S) -> Floats:
     """(samples,) float32 of all its channels mixed."""
-    blocks, samples = [], 0
-    with open_source(path) as source:
-        for block in source.blocks():
-            blocks.append(block)
-            if (samples := samples + len(block)) > longest_s * source.rate:
-                raise UnreadableAudio(f"it is longer than {longest_s // 60} minutes. Split it first")
+    with open_source(path, longest_s) as source:
+        blocks = list(source.blocks())
     mixed = mix(np.nan_to_num(np.vstack(blocks), posinf=0, neginf=0))
     return mixed if source.rate == rate else soxr.resample(mixed, source.rate, rate)

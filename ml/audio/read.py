@@ -1,7 +1,10 @@
 """Reading any part of a stored recording, to the sample."""
 
 import io
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -12,11 +15,18 @@ from numpy.typing import NDArray
 
 from ml.arrays import Floats
 from ml.audio.levels import frame_length
+from ml.errors import EarmarkError
+from ml.files import Stamp
 from ml.time import Span, to_samples
 
 #: The most that is read, played or encoded in one piece.
 LONGEST_CLIP_MS = 5 * 60 * 1000
 MOST_EXCERPTS, EXCERPT_MS = 20, 2000
+
+
+class DamagedAudio(EarmarkError):
+    def __init__(self, of: str = "a recording") -> None:
+        super().__init__(f"The stored audio of {of} is damaged. Add the file again.")
 
 
 class Ear(Protocol):
@@ -33,7 +43,8 @@ class Reader:
     """An open FLAC file. Not for sharing between threads."""
 
     def __init__(self, flac: Path) -> None:
-        self._file = soundfile.SoundFile(flac)
+        with _noticing_damage():
+            self._file = soundfile.SoundFile(flac)
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         self.length: int = self._file.frames  # in samples
@@ -57,8 +68,10 @@ class Reader:
         block = np.zeros((count, self.channels), np.float32)
         start, end = max(first, 0), min(first + count, self._file.frames)
         if start < end:
-            self._file.seek(start)
-            self._file.read(out=block[start - first : end - first])
+            with _noticing_damage():
+                self._file.seek(start)
+                if len(self._file.read(out=block[start - first : end - first])) < end - start:
+                    raise DamagedAudio
         return block if channel is None else block[:, channel - 1 : channel]
 
     def excerpts(self, spans: Sequence[Span]) -> Floats:
@@ -78,8 +91,37 @@ class Reader:
 
     def blocks(self) -> Iterator[Floats]:
         """All of it, as (samples, channels) in blocks of 1,000 frames."""
-        self._file.seek(0)
-        yield from self._file.blocks(1000 * frame_length(self.rate), dtype="float32", always_2d=True)
+        size = 1000 * frame_length(self.rate)
+        return (self.samples(first, min(size, self.length - first)) for first in range(0, self.length, size))
+
+
+def is_playable(flac: Path) -> bool:
+    """A quick look, at its header and its end."""
+    return flac.exists() and _ends_well(Stamp.of(flac))
+
+
+def is_intact(flac: Path) -> bool:
+    """Whether all of it decodes. Each of FLAC's frames has a checksum."""
+    with suppress(DamagedAudio), Reader(flac) as reader:
+        deque(reader.blocks(), 0)
+        return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _ends_well(flac: Stamp) -> bool:
+    with suppress(DamagedAudio), Reader(flac.path) as reader:
+        reader.samples(reader.length - 1, 1)
+        return True
+    return False
+
+
+@contextmanager
+def _noticing_damage() -> Iterator[None]:
+    try:
+        yield
+    except soundfile.LibsndfileError as error:
+        raise DamagedAudio from error
 
 
 def mix(block: Floats) -> Floats:

@@ -1,8 +1,10 @@
 """Making the one stored copy of a recording: a FLAC file and its peaks, in one pass."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -11,7 +13,7 @@ from ml.arrays import Floats, Ints
 from ml.audio.decode import UnreadableAudio, open_source
 from ml.audio.levels import frame_length, frame_peaks
 from ml.audio.read import Ear
-from ml.files import replacing
+from ml.files import leave_room, replacing
 from ml.time import from_samples
 
 
@@ -26,6 +28,25 @@ class Stored:
 
 class _TooLoud(Exception):
     """Float WAV can go past full scale, where FLAC would clip."""
+
+
+class _Output(io.FileIO):
+    """A file for libsndfile, which does not say why a write failed, nor that it did if that was the last."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        written = 0
+        try:
+            while written < len(data):
+                written += super().write(data[written:])
+        except OSError as error:  # it cannot pass through C
+            self.failure = error
+        return len(data)
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
 
 
 def store(
@@ -43,22 +64,25 @@ def store(
 
 def _transcode(original: Path, flac: Path, progress: Callable[[float], None], ear: Ear | None, gain: float) -> Stored:
     peaks, samples = [], 0
-    with open_source(original) as source:
+    with open_source(original) as source, _Output(flac, "w+") as file:
         rate, subtype = source.rate, "PCM_24" if source.deep else "PCM_16"
         if ear:
             ear.begin(rate, source.channels)
-        with soundfile.SoundFile(flac, "w", rate, source.channels, subtype, format="FLAC", compression_level=0) as out:
+        with soundfile.SoundFile(file, "w", rate, source.channels, subtype, format="FLAC", compression_level=0) as out:
             for block in _whole_frames(source.blocks(), frame_length(rate)):
                 block = _finite(block) * np.float32(gain)
                 # Resampling overshoots a little even where the source did not.
                 if source.deep and gain == 1 and np.abs(block).max() > 1.1:
                     raise _TooLoud
+                leave_room(flac, block.nbytes)
                 out.write(_integers(block, source.deep))
+                file.check()
                 peaks.append(frame_peaks(block, rate))
                 if ear:
                     ear.hear(block)
                 samples += len(block)
                 progress(min(1.0, samples / rate / source.expected_s) if source.expected_s else 0.0)
+        file.check()
         if not (duration := from_samples(samples, rate)):
             raise UnreadableAudio("its audio is shorter than a millisecond")
         return Stored(rate, source.channels, duration, np.vstack(peaks), sorted(source.remarks))

@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,13 +13,13 @@ from ml.errors import EarmarkError
 from ml.features import encoder
 from ml.features.classic import Classic
 from ml.features.extractor import Extractor
-from ml.files import replacing
+from ml.files import read_sealed, replacing, seal
 
 MODEL = "openai/whisper-tiny"
 WEIGHTS = "model.safetensors"
 
 _loading = Lock()
-_open = cache(encoder.Encoder)
+_opened: dict[Path, encoder.Encoder] = {}
 
 
 def load_extractor(features: str, graphs: Path, downloading: Callable[[float], None] = lambda share: None) -> Extractor:
@@ -31,11 +31,22 @@ def load_extractor(features: str, graphs: Path, downloading: Callable[[float], N
     earlier = graphs / f"{encoder.VERSION}-{hashlib.sha256(source.encode()).hexdigest()[:12]}.onnx"
     graph = earlier.with_suffix(".frames.onnx")
     with _loading:
-        if not graph.exists() and earlier.exists():
-            _upgrade(earlier, graph)
-        elif not graph.exists():
-            _assemble(local or _download(downloading), graph)
-        return _open(graph)
+        if graph not in _opened:
+            if not (opened := _open(graph)):
+                made = _upgraded(earlier) or _assembled(local or _download(downloading))
+                with replacing(graph, durable=True) as temporary:
+                    temporary.write_bytes(made)
+                    seal(temporary)
+                opened = encoder.Encoder(made)
+            _opened[graph] = opened
+        return _opened[graph]
+
+
+def _open(graph: Path) -> encoder.Encoder | None:
+    """None if the file is missing or damaged."""
+    with suppress(Exception):  # ONNX Runtime's errors have no other base in common
+        return encoder.Encoder(content) if (content := read_sealed(graph)) else None
+    return None
 
 
 def _local_weights() -> Path | None:
@@ -75,17 +86,18 @@ def _download(downloading: Callable[[float], None]) -> Path:
         ) from error
 
 
-def _upgrade(earlier: Path, graph: Path) -> None:
+def _upgraded(earlier: Path) -> bytes | None:
     """Earmark 0.1 kept a graph that shows no frames. Its data folder must go on working without the weights."""
     import onnx
 
     from ml.features.graph import showing_frames
 
-    with replacing(graph, durable=True) as temporary:
-        temporary.write_bytes(showing_frames(onnx.load(earlier)).SerializeToString())
+    with suppress(Exception):  # there is none, or it is damaged
+        return bytes(showing_frames(onnx.load(earlier)).SerializeToString())
+    return None
 
 
-def _assemble(weights: Path, graph: Path) -> None:
+def _assembled(weights: Path) -> bytes:
     from safetensors import SafetensorError
 
     from ml.features.graph import assemble
@@ -96,5 +108,4 @@ def _assemble(weights: Path, graph: Path) -> None:
         raise EarmarkError(
             f"{weights} does not hold Whisper's encoder ({error}). Fetch it again from {MODEL}."
         ) from error
-    with replacing(graph, durable=True) as temporary:
-        temporary.write_bytes(model.SerializeToString())
+    return bytes(model.SerializeToString())

@@ -40,14 +40,17 @@ class Part:
     #: (n, dims) standardised vectors in 8 bits. A round reads all of them, so its time follows their size.
     codes: NDArray[np.int8]
 
+    @staticmethod
+    def files(stem: Path) -> tuple[Path, Path]:
+        return stem.with_suffix(".segments.npy"), stem.with_suffix(".codes.npy")
+
     def save(self, stem: Path) -> None:
-        save_array(stem.with_suffix(".codes.npy"), self.codes)
-        save_array(stem.with_suffix(".segments.npy"), self.segments)
+        for file, array in zip(self.files(stem), (self.segments, self.codes), strict=True):
+            save_array(file, array)
 
     @classmethod
     def load(cls, stem: Path) -> Self | None:
-        segments = load_array(stem.with_suffix(".segments.npy"), SEGMENT)
-        codes = load_array(stem.with_suffix(".codes.npy"))
+        segments, codes = map(load_array, cls.files(stem), (SEGMENT, None))
         return None if segments is None or codes is None else cls(segments, codes)
 
     def vectors(self, rows: Ints | slice = slice(None)) -> Floats:

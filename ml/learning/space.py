@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -64,7 +63,8 @@ class Space:
     @classmethod
     def load(cls, path: Path) -> Self | None:
         """None if the file is missing, damaged or of another version."""
-        with suppress(FileNotFoundError, BadZipFile, EOFError, ValueError), np.load(path) as arrays:
+        # ZIP has checksums of its own, but damage to its directory raises errors of any kind.
+        with suppress(Exception), path.open("rb") as file, np.load(file) as arrays:
             if arrays["version"] == VERSION:
                 svdd = Svdd(*(arrays[field.name] for field in fields(Svdd)))
                 gmm = Gmm(*(arrays[field.name] for field in fields(Gmm)))

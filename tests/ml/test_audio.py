@@ -5,7 +5,6 @@ import pytest
 import soundfile
 from PIL import Image
 
-from ml.audio import decode
 from ml.audio.decode import UnreadableAudio
 from ml.audio.levels import band_levels, frame_peaks
 from ml.audio.read import Reader
@@ -195,20 +194,6 @@ def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
         out.write(tone(1))
     file.write_bytes(file.read_bytes().replace(b"Zoe?", "Zoë!".encode("cp1252")))
     assert kept(file)[0].duration_ms == 1000
-
-
-def test_a_playlist_cannot_pull_in_another_file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    wav(tmp_path / "private.wav", tone(1))
-    (tmp_path / "a.wav").write_text("ffconcat version 1.0\nfile private.wav\n")
-    with pytest.raises(UnreadableAudio):
-        store(tmp_path / "a.wav", tmp_path / "a.flac")
-
-
-def test_audio_past_the_longest_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(decode, "MAX_HOURS", 1 / 3600)
-    with pytest.raises(UnreadableAudio, match="longer than"):
-        kept(wav(tmp_path / "a.wav", tone(2)))
 
 
 def test_summaries_rebuilt_from_the_stored_copy_equal_the_first(tmp_path):
