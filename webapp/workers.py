@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Thread
@@ -11,7 +12,7 @@ from threading import Thread
 from django.conf import settings
 
 import webapp
-from annotation.services import jobs
+from annotation.services import jobs, mending, storage, uploads
 from annotation.services.processes import process_name
 from ml.cores import CORES
 
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 #: Decoding and short clips hold the GIL, so each core needs a process. Any one of them can encode on all cores.
 INGEST_PROCESSES = min(CORES, 8)
+TIDY_EVERY_S = 3600
 
 
 class Worker:
@@ -58,19 +60,25 @@ class Worker:
 
 
 class Steward:
-    """Sees that no job is left lying. Any number of processes can each have one."""
+    """Sees that no job, damaged file or leftover is left lying. Any number of processes can each have one."""
 
     def __init__(self, seldom: Sequence[str]) -> None:
         """For the queues in `seldom`, it starts a worker whenever a job waits."""
         self._seldom = seldom
         self._workers: dict[str, Worker] = {}
+        self._next_tidying = time.monotonic()
 
     def look(self) -> None:
         try:
+            mending.mend_reported()
             for queue in self._seldom:
                 if (queue not in self._workers or self._workers[queue].has_ended) and jobs.has_work(queue):
                     self._workers[queue] = Worker(queue)
             jobs.resend_stranded()
+            if time.monotonic() >= self._next_tidying:
+                self._next_tidying += TIDY_EVERY_S
+                uploads.discard_abandoned()
+                storage.discard_unfinished()
         except Exception as error:  # the database or the broker may be restarting
             logger.warning("Could not look for stranded jobs: %s", error)
 

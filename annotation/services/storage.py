@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 from django.db import transaction
@@ -89,8 +90,8 @@ def discard_unused(digest: str, *, ending: Job | None = None) -> None:
 
 
 def discard_unfinished() -> None:
-    """Delete the audio that killed workers left half written. A file that is being written is never an hour old."""
-    for file in paths.root().glob(f"audio/*/*{UNFINISHED}"):
+    """Delete the files that killed workers left half written. A file that is being written is never an hour old."""
+    for file in chain(*(paths.root().glob(f"{folder}/*{UNFINISHED}") for folder in ("audio/*", "vectors/*", "broker"))):
         with suppress(FileNotFoundError):
             if file.stat().st_mtime < time.time() - 3600:
                 file.unlink()

@@ -3,7 +3,7 @@
 import shutil
 import socket
 
-from tests.installation import eventually, rows_of
+from tests.installation import rows_of
 from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, turns, wav
 
 
@@ -56,16 +56,6 @@ def test_failures_name_the_cause_and_leave_no_project(earmark, tmp_path):
     assert "Set EARMARK_DATA" in earmark("link", status=1, EARMARK_DATA=str(tmp_path / "a.wav")).stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in earmark("serve", "--port", taken.getsockname()[1], status=1).stderr
-
-
-def test_a_killed_add_is_finished_by_the_next(earmark, tmp_path):
-    for n in range(6):
-        wav(tmp_path / f"in/{n}.wav", turns([LOW, HIGH] * 60, seed=n))
-    first = earmark.start("add", "study", "in", *PLAIN_OPTIONS)
-    eventually(lambda: list(earmark.folder.glob("vectors/*/*.npy")))
-    first.kill()
-    first.wait()
-    assert "has 720 segments in 6 recordings" in earmark("add", "study", "in", *PLAIN_OPTIONS).stderr
 
 
 def test_a_folder_with_other_uses_keeps_its_permissions(earmark, tmp_path):

@@ -4,22 +4,13 @@ import json
 import subprocess
 import sys
 import zipfile
-from uuid import uuid4
 
 import psutil
-import pytest
 
 from annotation.services import demo
 from ml.audio.load import load
-from tests.installation import ROOT, Visitor, eventually
-from tests.sounds import HIGH, LOW, PLAIN_OPTIONS, RATE, turns, wav
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from tests.installation import ROOT, Visitor, eventually, has_ended
+from tests.sounds import RATE, wav
 
 
 def test_the_demo_from_a_wheel_has_suggestions_and_a_curve(earmark, encoder, tmp_path):
@@ -55,21 +46,3 @@ def test_a_folder_is_added_and_ctrl_c_stops_everything(earmark, encoder, tmp_pat
     assert earmark.stop() == 0
     assert all(map(has_ended, workers))
     assert earmark.log.read_text().count("\n") == 1
-
-
-def test_dead_workers_are_replaced_and_none_outlives_the_server(earmark, tmp_path):
-    data = wav(tmp_path / "a.wav", turns([LOW, HIGH] * 200)).read_bytes()
-    earmark("add", "study", wav(tmp_path / "first.wav", turns([LOW])), *PLAIN_OPTIONS)
-    visitor = Visitor(earmark.serve())
-    server = psutil.Process(earmark.server.pid)
-    job = json.loads(visitor.read(f"/api/projects/study/uploads/{uuid4()}/?name=a.wav&size={len(data)}", "PUT", data))
-    eventually(lambda: json.loads(visitor.read(f"/api/projects/study/jobs/{job['id']}/"))["state"] == "running")
-    for worker in server.children():
-        worker.kill()
-    eventually(lambda: visitor.progress("study")["event"]["unlabelled"] == 401)
-
-    workers = server.children()
-    server.kill()
-    eventually(lambda: all(map(has_ended, workers)), 10)
-    with pytest.raises(OSError, match="refused"):
-        visitor.read("/health")

@@ -13,7 +13,7 @@ from django.db import close_old_connections
 
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job, Project
-from annotation.services import demo, ingest, people, projects, storage, uploads
+from annotation.services import demo, ingest, people, projects
 from ml.errors import EarmarkError
 from webapp import heartbeats, server
 from webapp.accounts.links import make_link
@@ -52,8 +52,6 @@ class Command(EarmarkCommand):
             if options["open"] and _has_screen():
                 # A link of its own, so that the printed one still works.
                 Thread(target=webbrowser.open, args=[make_link(people.owner(), address, page)], daemon=True).start()
-            uploads.discard_abandoned()
-            storage.discard_unfinished()
             self._watch(workers, running)
 
     def _first_project(self, folder: Path | None, with_demo: bool) -> Project | None:

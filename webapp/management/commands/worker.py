@@ -2,13 +2,14 @@ import os
 import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from typing import Any
 
-from django.db import DatabaseError, close_old_connections
+from django.db import close_old_connections
 
 from annotation.management.base import EarmarkCommand
 from annotation.models import Job
+from annotation.outages import outlasting
 from annotation.services import jobs
 from webapp import heartbeats
 from webapp.workers import Steward, exit_with_parent
@@ -32,7 +33,7 @@ class Command(EarmarkCommand):
         else:
             self.say(f"Waiting for {f'{queue} jobs' if queue else 'jobs'}. Ctrl-C stops.")
         if queue and only:
-            with jobs.without_workers():
+            with jobs.without_workers(), outlasting():
                 jobs.work_through(Job.objects.filter(pk__range=only.split(":")), queue)
             return
         with ExitStack() as running:
@@ -49,12 +50,13 @@ class Command(EarmarkCommand):
 def _poll(queue: str, *, stay: bool) -> None:
     if hasattr(os, "nice"):
         os.nice(19)  # everything else comes first
-    jobs.work_through(Job.objects.all(), queue)
-    while stay:
-        time.sleep(LOOK_EVERY_S)
-        with suppress(DatabaseError):  # it may be restarting
+    while True:
+        with outlasting():
             jobs.work_through(Job.objects.all(), queue)
+        if not stay:
+            return
         close_old_connections()
+        time.sleep(LOOK_EVERY_S)
 
 
 def _consume(queue: str | None) -> None:
