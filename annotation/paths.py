@@ -78,6 +78,10 @@ def uploads(project_id: int) -> Path:
     return project(project_id) / "uploads"
 
 
+def is_upload(file: Path) -> bool:
+    return file.match("projects/*/uploads/*")
+
+
 def upload(project_id: int, upload_id: UUID, name: str) -> Path:
     """It keeps a plain extension, because FFmpeg knows some headerless formats by that alone."""
     extension = re.search(r"\.[A-Za-z0-9]{1,8}\Z", name)

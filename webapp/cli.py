@@ -27,6 +27,8 @@ usage: earmark COMMAND [options]
   simulate  replay active learning against known labels
   mix       make a noisy, labelled corpus from clean speech
   sweep     measure a room's impulse response, for mix
+  backup    write the data folder and the database to one file
+  restore   fill an empty installation from a backup
 
 `earmark COMMAND --help` describes one. State lives in the folder EARMARK_DATA.
 """

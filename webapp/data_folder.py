@@ -13,12 +13,13 @@ from ml.files import replacing
 
 #: Held while the folder or its database is set up, since several commands may be the first.
 LOCK = "setup.lock"
+KEY = "secret-key"
 
 
 def open_data_folder() -> tuple[Path, str]:
     """The folder and the secret key in it. Both are made on first use, readable by this user alone."""
     folder = Path(os.environ.get("EARMARK_DATA") or user_data_path("earmark", appauthor=False)).expanduser().resolve()
-    key = folder / "secret-key"
+    key = folder / KEY
     try:
         if not key.exists():
             folder.mkdir(parents=True, exist_ok=True)

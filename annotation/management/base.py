@@ -19,6 +19,7 @@ from annotation.outages import Outage, outage_in
 from annotation.services.jobs import without_workers
 from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
+from webapp.backups.restoring import check_is_finished
 from webapp.data_folder import LOCK
 
 NO_ROOM = "The disk is full. Free some space and run the command again: what it had finished is kept."
@@ -41,7 +42,7 @@ class EarmarkCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             with FileLock(settings.DATA_FOLDER / LOCK):
-                _migrate()
+                self.prepare()
             with without_workers() if self.runs_own_jobs else nullcontext():
                 return super().execute(*args, **options)
         except EarmarkError as error:
@@ -56,6 +57,10 @@ class EarmarkCommand(BaseCommand):
             if outage_in(error):
                 self.say(NO_ROOM)
         sys.exit(1)
+
+    def prepare(self) -> None:
+        check_is_finished()
+        _migrate()
 
     def say(self, message: str) -> None:
         """Messages go to standard error, and data alone to standard output."""
