@@ -79,7 +79,7 @@ def uploads(project_id: int) -> Path:
 
 
 def is_upload(file: Path) -> bool:
-    return file.match("projects/*/uploads/*")
+    return file.match("projects/*/upload*/*")
 
 
 def upload(project_id: int, upload_id: UUID, name: str) -> Path:

@@ -76,7 +76,8 @@ def load(model: Model, columns: list[str], lines: Iterable[bytes]) -> None:
                 for line in lines:
                     copy.write_row(parse(line))
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", map(parse, lines))
+            insert = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            cursor.executemany(insert, map(parse, lines))  # type: ignore[arg-type]  # it takes an iterator too
 
 
 @contextmanager
@@ -114,7 +115,7 @@ def last_id(model: Model) -> int:
         else:
             cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
         given = cursor.fetchone()[0] or 0
-    return max(given, model._base_manager.aggregate(last=models.Max("pk", default=0))["last"])  # type: ignore[no-any-return]
+    return max(given, model._base_manager.aggregate(last=models.Max("pk", default=0))["last"])
 
 
 def give_ids_after(model: Model, last: int) -> None:

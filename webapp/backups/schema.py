@@ -21,7 +21,7 @@ def applied() -> list[tuple[str, str]]:
 
 
 def are_known(migrations: Migrations) -> bool:
-    return set(migrations) <= MigrationLoader(None).graph.nodes.keys()
+    return set(migrations) <= set(MigrationLoader(None).graph.nodes)
 
 
 def models_after(migrations: Migrations) -> Apps:
