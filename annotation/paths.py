@@ -82,6 +82,14 @@ def is_upload(file: Path) -> bool:
     return file.match("projects/*/upload*/*")
 
 
+def upload_notes(project_id: int) -> Path:
+    return project(project_id) / "uploading"
+
+
+def upload_note(project_id: int, upload_id: UUID) -> Path:
+    return upload_notes(project_id) / f"{upload_id.hex}.json"
+
+
 def upload(project_id: int, upload_id: UUID, name: str) -> Path:
     """It keeps a plain extension, because FFmpeg knows some headerless formats by that alone."""
     extension = re.search(r"\.[A-Za-z0-9]{1,8}\Z", name)

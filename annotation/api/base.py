@@ -34,6 +34,19 @@ class Pages(pagination.LimitOffsetPagination):
     max_limit = 5000
 
 
+class PlainPages(Pages):
+    """For lists that are documented as plain arrays. The total and the next page are in the headers."""
+
+    default_limit = Pages.max_limit
+
+    def get_paginated_response(self, data: Any) -> Response:
+        following = {"Link": f'<{link}>; rel="next"'} if (link := self.get_next_link()) else {}
+        return Response(data, headers={"X-Total-Count": str(self.count), **following})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        return schema
+
+
 class View(viewsets.GenericViewSet[M]):
     request: Request
     lookup_value_converter = "int"

@@ -12,12 +12,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Needs, Serializer
+from annotation.api.base import InProject, Needs, PlainPages, Serializer
 from annotation.formats import NAMES
 from annotation.formats.rows import MODEL, PERSON
 from annotation.limits import LONGEST_NAME, MOST_LABELS
 from annotation.models import Annotation, Release
 from annotation.selectors.exports import Options
+from annotation.selectors.exports.options import annotators_of, speakers_of
 from annotation.services import exports, releases
 from ml.errors import EarmarkError
 
@@ -63,6 +64,11 @@ class PreviewSerializer(Serializer):
     card = serializers.CharField(source="corpus.card", help_text="The data card, in Markdown.")
 
 
+class ExportChoices(Serializer):
+    annotators = serializers.ListField(child=serializers.CharField())
+    speakers = serializers.ListField(child=serializers.CharField())
+
+
 class NewReleaseSerializer(OptionsSerializer):
     name = serializers.CharField(max_length=LONGEST_NAME)
 
@@ -83,7 +89,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
 class Export(InProject[Annotation]):
     serializer_class = PreviewSerializer
-    needs = Needs(reviewer=["list", "preview"])
+    needs = Needs(reviewer=["list", "preview", "choices"])
 
     @extend_schema(parameters=[ExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
     def list(self, request: Request, **url: Any) -> StreamingHttpResponse:
@@ -105,10 +111,17 @@ class Export(InProject[Annotation]):
         export.rehearse()
         return self.reply(export)
 
+    @extend_schema(responses=ExportChoices)
+    @action(detail=False)
+    def choices(self, request: Request, **url: Any) -> Response:
+        """The names that an export can be narrowed to."""
+        return Response({"annotators": annotators_of(self.project), "speakers": speakers_of(self.project)})
+
 
 class Releases(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject[Release]):
     queryset = Release.objects.select_related("author", "project")
     serializer_class = ReleaseSerializer
+    pagination_class = PlainPages
     needs = Needs(reviewer=["list", "retrieve", "create", "download"])
 
     @extend_schema(request=NewReleaseSerializer, responses={201: ReleaseSerializer})

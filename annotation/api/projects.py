@@ -6,7 +6,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Serializer, View
+from annotation.api.base import PlainPages, Serializer, View
 from annotation.limits import LONGEST_NAME, LONGEST_TEXT
 from annotation.models import Project, Role
 from annotation.selectors.access import require, require_server_owner, role_in, visible_to
@@ -31,11 +31,13 @@ class ProjectSerializer(Serializer):
     segments = serializers.IntegerField(source="segment_count", read_only=True)
     duration_ms = serializers.IntegerField(read_only=True)
     voice_ms = serializers.IntegerField(read_only=True)
+    role = serializers.CharField(read_only=True, help_text="Yours.")
     page = serializers.CharField(source="get_absolute_url", read_only=True)
 
 
 class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, View[Project]):
     queryset = Project.objects.none()
+    pagination_class = PlainPages
     serializer_class = ProjectSerializer
     lookup_field, lookup_url_kwarg, lookup_value_converter = "name", "project", "str"
 

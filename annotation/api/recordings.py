@@ -1,6 +1,4 @@
-from io import BytesIO
 from typing import Any
-from uuid import UUID
 
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -10,12 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import InProject, Needs, Own, Pages, Serializer, StretchFields
-from annotation.api.jobs import JobSerializer
-from annotation.api.segmenting import ChannelsAre
-from annotation.models import Job, Label, Recording
+from annotation.models import Label, Recording
 from annotation.selectors import audio
-from annotation.selectors.recordings import matching
-from annotation.services import recordings, uploads
+from annotation.selectors.recordings import done_on, in_order, matching
+from annotation.services import recordings
 
 
 class RecordingSerializer(serializers.ModelSerializer[Recording]):
@@ -46,28 +42,48 @@ class Search(Serializer):
     search = serializers.CharField(default="", allow_blank=True, help_text="Words that the name must hold.")
 
 
+class Sorted(Search):
+    order = serializers.CharField(
+        default="name", help_text="`name`, `length`, `segments`, `added` or a tier's id. A `-` in front reverses it."
+    )
+
+
+class DoneOnTier(Serializer):
+    tier = serializers.IntegerField()
+    annotations = serializers.IntegerField()
+    share = serializers.FloatField(allow_null=True, help_text="Of its segments that are labelled or complete.")
+
+
+class RecordingDone(Serializer):
+    recording = serializers.IntegerField()
+    tiers = DoneOnTier(many=True)
+
+
 class Outline(Serializer):
     points = serializers.IntegerField(min_value=1, max_value=10_000, default=600)
-
-
-class Piece(Serializer):
-    name = serializers.CharField(help_text="The recording's name, with any folders.")
-    size = serializers.IntegerField(min_value=0, help_text="Of the whole file, in bytes.")
-    offset = serializers.IntegerField(min_value=0, default=0)
-    clips = serializers.BooleanField(default=False, help_text="The file is one segment.")
-    channels = ChannelsAre(default="")
 
 
 @extend_schema_view(list=extend_schema(parameters=[Search]))
 class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Recording]):
     queryset = Recording.objects.all()
     serializer_class = RecordingSerializer
-    needs = Needs(viewer=["list", "retrieve", "clip", "spectrogram", "peaks"], reviewer=["partial_update"])
+    needs = Needs(viewer=["list", "done", "retrieve", "clip", "spectrogram", "peaks"], reviewer=["partial_update"])
     pagination_class = Pages
 
     def paginate_queryset(self, queryset: Any) -> Any:
         found = matching(self.project, **self.read(Search, self.request.query_params))
         return super().paginate_queryset(found.prefetch_related("speakers"))
+
+    @extend_schema(parameters=[Sorted], responses=RecordingDone(many=True))
+    @action(detail=False)
+    def done(self, request: Request, **url: Any) -> Response:
+        """How far each recording is on each tier."""
+        asked, pages = self.read(Sorted, request.query_params), Pages()
+        every: Any = in_order(self.project, matching(self.project, asked["search"]), asked["order"])
+        ids: list[int] = pages.paginate_queryset(every, request) or []
+        done = {tier.pk: done_on(tier, ids) for tier in self.project.tiers.all()}
+        rows = [{"recording": pk, "tiers": [{"tier": tier, **vars(done[tier][pk])} for tier in done]} for pk in ids]
+        return pages.get_paginated_response(RecordingDone(rows, many=True).data)
 
     @extend_schema(request=Speakers)
     def partial_update(self, request: Request, **url: Any) -> Response:
@@ -99,19 +115,3 @@ class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Rec
     def peaks(self, request: Request, **url: Any) -> Response:
         """The loudest sample, from 0 to 1, in each of so many equal stretches of the whole recording."""
         return Response(audio.outline(self.get_object(), **self.read(Outline, request.query_params)))
-
-
-class Uploads(InProject[Job]):
-    queryset = Job.objects.all()
-    serializer_class = JobSerializer
-    lookup_field, lookup_value_converter = "upload", "uuid"
-
-    @extend_schema(
-        parameters=[Piece], request={"application/octet-stream": bytes}, responses={201: JobSerializer, 202: None}
-    )
-    def update(self, request: Request, upload: UUID, **url: Any) -> Response:
-        """Send a file in order, in pieces of up to 64 MB, under an id of your choice. The last starts its job."""
-        job = uploads.receive(
-            self.project, upload, request.stream or BytesIO(), **self.read(Piece, request.query_params)
-        )
-        return self.reply(job, 201) if job else Response(status=202)

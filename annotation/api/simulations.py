@@ -10,7 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import InProject, Needs, Own, Serializer
+from annotation.api.base import InProject, Needs, Own, PlainPages, Serializer
 from annotation.api.charts import DOWNLOADS, DownloadSerializer, attachment, download
 from annotation.formats.charts import as_csv
 from annotation.models import Project, Simulation, Tier
@@ -111,6 +111,7 @@ class SimulationFileSerializer(DownloadSerializer):
 
 class Simulations(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject[Simulation]):
     queryset = Simulation.objects.none()
+    pagination_class = PlainPages
     needs = Needs(reviewer=["list", "retrieve", "create", "destroy", "stop", "download"])
 
     def get_queryset(self) -> QuerySet[Simulation]:

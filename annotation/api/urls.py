@@ -25,6 +25,7 @@ from annotation.api import (
     speakers,
     tiers,
     timeline,
+    uploads,
 )
 
 site = SimpleRouter(use_regex_path=False)
@@ -38,7 +39,7 @@ project.register("members", members.Members, "members")
 project.register("invitations", members.Invitations, "invitations")
 project.register("tiers", tiers.Tiers, "tiers")
 project.register("labels", tiers.Labels, "labels")
-project.register("uploads", recordings.Uploads, "uploads")
+project.register("uploads", uploads.Uploads, "uploads")
 project.register("recordings", recordings.Recordings, "recordings")
 project.register("recordings", timeline.Timelines, "timelines")
 project.register("segments", review.Segments, "segments")

@@ -1,16 +1,14 @@
 /** Recordings dropped on the overview, or chosen there. Each goes up in pieces, and is added as soon as it is whole. */
-import { call, inProject, newId } from "./api.js";
 import { byId, count, element, fromPage, sleep } from "./dom.js";
 import { receiveFiles } from "./files.js";
 import { isLabelFile, offerImport } from "./importer.js";
 import { refresh } from "./live.js";
+import { sendInPieces } from "./pieces.js";
 
-const PIECE = 8 * 2 ** 20;
 const AT_ONCE = 3;
-const RETRY_MS = 2000;
 const companions = fromPage("companions");
 
-/** @type {{name: string, file: File, clips: boolean}[]} */
+/** @type {import("./pieces.js").Entry[]} */
 const waiting = [];
 let senders = 0;
 let tally = { files: 0, done: 0, bytes: 0, sent: 0 };
@@ -55,28 +53,14 @@ async function sendWaiting() {
   draw();
 }
 
-async function upload({ name, file, clips }) {
-  const id = newId();
-  for (let offset = 0; offset < file.size || offset === 0; offset += PIECE) {
-    // Read first, so that a file that has gone is not taken for a connection that has.
-    const piece = new Blob([await file.slice(offset, offset + PIECE).arrayBuffer()]);
-    await insist(() => call("PUT", inProject(`uploads/${id}/`, { name, size: file.size, offset, clips }), piece));
-    tally.sent += piece.size;
-    draw();
-  }
-}
-
-/** @param {() => Promise<any>} attempt */
-async function insist(attempt) {
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!error.passing) throw error;
-      draw(`${error.message} Trying again…`);
-      await sleep(RETRY_MS);
-    }
-  }
+/** @param {import("./pieces.js").Entry} entry */
+async function upload(entry) {
+  let counted = 0;
+  await sendInPieces(entry, (sent, news) => {
+    tally.sent += sent - counted;
+    counted = sent;
+    draw(news);
+  });
 }
 
 /** @param {import("./files.js").Found[]} labels */
@@ -98,11 +82,11 @@ function remark(text, kind = "") {
   byId("upload-remarks").append(element("li", { className: `note ${kind}` }, text));
 }
 
-function draw(trouble = "") {
+function draw(news = "") {
   byId("uploading").hidden = !senders && !byId("upload-remarks").children.length;
   byId("upload-title").textContent = senders ? "Uploading" : "Upload finished";
   byId("upload-title").classList.toggle("working", senders > 0);
-  byId("upload-count").textContent = senders ? trouble || `${tally.done} of ${count(tally.files, "file")}` : "";
+  byId("upload-count").textContent = senders ? news || `${tally.done} of ${count(tally.files, "file")}` : "";
   Object.assign(byId("upload-progress"), { hidden: !senders, value: tally.sent / (tally.bytes || 1) });
 }
 
