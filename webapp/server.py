@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import os
 import socket
 from threading import Thread
 from typing import Any
@@ -9,14 +10,19 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
 from annotation.limits import LARGEST_REQUEST
+from ml.cores import CORES
 from ml.errors import EarmarkError
 
 HOST, PORT = "127.0.0.1", 8000
 SPARE_PORTS = 20
-THREADS = 12
+EVERYWHERE = ("0.0.0.0", "::")
+#: A process runs Python on one core at a time. Windows cannot hand a socket to another.
+PROCESSES = min(CORES, 4) if os.name == "posix" else 1
+#: Of each process. A browser keeps up to six connections open.
+THREADS, CONNECTIONS = 12, 700
 _ADDRESS = "address"
 
 
@@ -35,13 +41,15 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 def start(listener: socket.socket, host: str) -> str:
     """Answer requests in the background, and return the site's address."""
-    if host in ("0.0.0.0", "::"):
-        # Any name may lead here. A stranger's name gets no cookie, and so no data.
-        settings.ALLOWED_HOSTS.extend([] if settings.SITE_URL else ["*"])
-        host = socket.gethostname()
-    elif ":" in host:
-        host = f"[{host}]"
-    settings.ALLOWED_HOSTS.append(host)
+    Thread(target=prepare(listener, host).run, daemon=True).start()
+    address = settings.SITE_URL or f"http://{_name(host)}:{listener.getsockname()[1]}"
+    (settings.DATA_FOLDER / _ADDRESS).write_text(address)
+    return address
+
+
+def prepare(listener: socket.socket, host: str) -> BaseWSGIServer | MultiSocketServer:
+    # On every interface, any name may lead here. A stranger's name gets no cookie, and so no data.
+    settings.ALLOWED_HOSTS.append("*" if host in EVERYWHERE and not settings.SITE_URL else _name(host))
     proxy: dict[str, Any] = {}
     if settings.TRUSTED_PROXY:
         proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
@@ -49,6 +57,8 @@ def start(listener: socket.socket, host: str) -> str:
         get_wsgi_application(),
         sockets=[listener],
         threads=THREADS,
+        connection_limit=CONNECTIONS,
+        asyncore_use_poll=True,
         max_request_body_size=LARGEST_REQUEST,
         ident="",
         **proxy,
@@ -56,10 +66,11 @@ def start(listener: socket.socket, host: str) -> str:
     # What is loaded by now stays for good. Going through it in every collection would cost a large request 50 ms.
     get_resolver().check()
     gc.freeze()
-    Thread(target=server.run, daemon=True).start()
-    address = settings.SITE_URL or f"http://{host}:{listener.getsockname()[1]}"
-    (settings.DATA_FOLDER / _ADDRESS).write_text(address)
-    return address
+    return server
+
+
+def _name(host: str) -> str:
+    return socket.gethostname() if host in EVERYWHERE else f"[{host}]" if ":" in host else host
 
 
 def last_address() -> str:

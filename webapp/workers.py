@@ -1,4 +1,4 @@
-"""The worker processes that `serve`, `add` and `worker` start, and that end when they do."""
+"""The processes that `serve`, `add` and `worker` start, and that end when they do."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from socket import socket
 from threading import Thread
 
 from django.conf import settings
@@ -23,9 +24,9 @@ INGEST_PROCESSES = min(CORES, 8)
 TIDY_EVERY_S = 3600
 
 
-class Worker:
-    def __init__(self, queue: str, *options: str) -> None:
-        self.queue, self._options = queue, options
+class Child:
+    def __init__(self, title: str, command: Sequence[str], descriptors: Sequence[int] = ()) -> None:
+        self.title, self._command, self._descriptors = title, command, descriptors
         self._process = self._start()
 
     @property
@@ -49,7 +50,8 @@ class Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-m", "webapp", "worker", "--queue", self.queue, "--supervised", *self._options],
+            [sys.executable, "-m", "webapp", *self._command],
+            pass_fds=self._descriptors,
             # `-m` looks in the working folder first, and the user's may hold a package called `ml`.
             cwd=Path(webapp.__file__).parent.parent,
             env=os.environ | _absolute_paths(),
@@ -57,6 +59,17 @@ class Worker:
             stdout=sys.stderr,
             start_new_session=True,  # Ctrl-C goes to the parent alone, which then stops its workers
         )
+
+
+class Worker(Child):
+    def __init__(self, queue: str, *options: str) -> None:
+        self.queue = queue
+        super().__init__(f"{queue} worker", ["worker", "--queue", queue, "--supervised", *options])
+
+
+class WebProcess(Child):
+    def __init__(self, listener: socket, host: str) -> None:
+        super().__init__("web process", ["web", str(listener.fileno()), host], [listener.fileno()])
 
 
 class Steward:

@@ -1,9 +1,11 @@
 """`earmark serve`, with its real workers."""
 
+import http.client
 import json
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import psutil
 
@@ -46,3 +48,16 @@ def test_a_folder_is_added_and_ctrl_c_stops_everything(earmark, encoder, tmp_pat
     assert earmark.stop() == 0
     assert all(map(has_ended, workers))
     assert earmark.log.read_text().count("\n") == 1
+
+
+def test_a_second_process_answers_on_the_same_port(earmark):
+    earmark.serve("--processes", 2, "--no-workers")
+    (child,) = eventually(psutil.Process(earmark.server.pid).children)
+
+    def answer_of_the_child():
+        with closing(http.client.HTTPConnection("127.0.0.1", earmark.port, timeout=30)) as connection:
+            connection.request("GET", "/sign-in/")
+            page = connection.getresponse().read()
+            return any(each.raddr == connection.sock.getsockname() for each in child.net_connections()) and page
+
+    assert b"Sign in" in eventually(answer_of_the_child)

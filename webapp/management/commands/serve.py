@@ -17,7 +17,7 @@ from annotation.services import demo, ingest, people, projects
 from ml.errors import EarmarkError
 from webapp import heartbeats, server
 from webapp.accounts.links import make_link
-from webapp.workers import INGEST_PROCESSES, Steward, Worker
+from webapp.workers import INGEST_PROCESSES, Steward, WebProcess, Worker
 
 WATCH_EVERY_S = 1
 MOST_IDLE = 4  # ingest workers, which hold their memory for as long as the server runs
@@ -32,6 +32,9 @@ class Command(EarmarkCommand):
         parser.add_argument("--demo", action="store_true", help="add the demo project")
         parser.add_argument("--host", default=server.HOST, help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, help=f"default: the first free one from {server.PORT} on")
+        parser.add_argument(
+            "--processes", type=int, default=server.PROCESSES, help="how many answer requests (default: %(default)s)"
+        )
         parser.add_argument("--open", action="store_true", help="open the site in a browser")
         parser.add_argument("--no-workers", action="store_true", help="leave all jobs to `earmark worker`")
 
@@ -52,7 +55,11 @@ class Command(EarmarkCommand):
             if options["open"] and _has_screen():
                 # A link of its own, so that the printed one still works.
                 Thread(target=webbrowser.open, args=[make_link(people.owner(), address, page)], daemon=True).start()
-            self._watch(workers, running)
+            # These come last, so that the first page does not wait for them to load.
+            others = [WebProcess(listener, host) for _ in range(options["processes"] - 1)]
+            for process in others:
+                running.callback(process.stop)
+            self._watch(workers, others, running)
 
     def _first_project(self, folder: Path | None, with_demo: bool) -> Project | None:
         found = ingest.find_files([folder] if folder else [])
@@ -69,13 +76,13 @@ class Command(EarmarkCommand):
                 self.offer_labels(project.name, [folder], found.passed_over)
         return project
 
-    def _watch(self, workers: list[Worker], running: ExitStack) -> None:
+    def _watch(self, workers: list[Worker], others: list[WebProcess], running: ExitStack) -> None:
         steward = running.enter_context(closing(Steward(Job.SELDOM_QUEUES)))
         while True:
             time.sleep(WATCH_EVERY_S)
-            for worker in workers:
-                if worker.revive():
-                    self.say(f"The {worker.queue} worker stopped, and was started again.")
+            for child in (*workers, *others):
+                if child.revive():
+                    self.say(f"The {child.title} stopped, and was started again.")
             if workers:  # otherwise those that were started by hand see to it
                 steward.look()
             close_old_connections()
