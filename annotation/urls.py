@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import audits, exports, imports, projects, recordings, review, simulations, speakers, team
+from annotation.views import agreement, audits, exports, imports, projects, recordings, review, simulations, speakers, team
 
 urlpatterns = [
     path("", projects.projects, name="projects"),
@@ -16,6 +16,9 @@ urlpatterns = [
     path("projects/<str:name>/audit/", audits.audit, name="audit"),
     path("projects/<str:name>/simulate/", simulations.simulate, name="simulate"),
     path("projects/<str:name>/team/", team.team, name="team"),
+    path("projects/<str:name>/team/agreement/", agreement.agreement, name="agreement"),
+    path("projects/<str:name>/team/disagreements/", agreement.disagreements, name="disagreements"),
+    path("projects/<str:name>/team/pace/", agreement.pace, name="pace"),
     path("projects/<str:name>/import/", imports.import_, name="import"),
     path("projects/<str:name>/export/", exports.export, name="export"),
     path("projects/<str:name>/settings/", projects.settings, name="settings"),

@@ -6,6 +6,7 @@ from rest_framework.routers import SimpleRouter
 
 from annotation.api import (
     accounts,
+    agreement,
     annotations,
     audits,
     clusters,
@@ -57,6 +58,9 @@ project.register("hunts", hunts.Hunts, "hunts")
 project.register("denials", hunts.Denials, "denials")
 project.register("annotations", annotations.Annotations, "annotations")
 project.register("completions", annotations.Completions, "completions")
+project.register("agreement", agreement.Agreement, "agreement")
+project.register("disagreements", agreement.Disagreements, "disagreements")
+project.register("annotators", agreement.Annotators, "annotators")
 project.register("progress", progress.Progress, "progress")
 project.register("stretches", audits.Stretches, "stretches")
 project.register("audits", audits.Audits, "audits")

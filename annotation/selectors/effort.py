@@ -1,26 +1,48 @@
-"""How long people have spent on a tier, judged by when their answers arrived."""
+"""How long people have spent, judged by when their answers arrived."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from annotation.models import Annotation, Denial, Tier
+from django.contrib.auth.models import User
+from django.db.models import Q
+
+from annotation.models import Annotation, Denial, Project, Tier
 
 #: A longer wait between two answers was a break.
 BREAK = timedelta(minutes=2)
+#: For annotations: made on a page or through the API, and not read from a file.
+GIVEN_HERE = Q(imported=None) & ~Q(how=Annotation.How.IMPORTED)
 
 
 def time_spent(tier: Tier, after: datetime | None) -> tuple[timedelta, datetime | None]:
-    """The time that went into the tier's answers since `after`, and when the last of them came.
+    """The time that went into the tier's answers since `after`, and when the last of them came."""
+    spent, until = timedelta(), after
+    for _, now, on, taken in _timed(tier.project_id, since=after and after - BREAK):
+        if on == tier.pk and (not after or now > after):
+            spent, until = spent + taken, max(now, until or now)
+    return spent, until
+
+
+def time_by_person(project: Project, only: User | None = None) -> defaultdict[int, timedelta]:
+    spent = defaultdict[int, timedelta](timedelta)
+    for author, _, _, taken in _timed(project.pk, by=only):
+        spent[author] += taken
+    return spent
+
+
+def _timed(
+    project: int, since: datetime | None = None, by: User | None = None
+) -> Iterator[tuple[int, datetime, int, timedelta]]:
+    """The author, arrival, tier and duration of each answer that followed no break.
 
     An answer took the time since its author's last on any tier, so that tiers labelled together share their time.
     """
-    recent = {"tier__project": tier.project_id} | ({"created__gt": after - BREAK} if after else {})
-    made = Annotation.with_retracted.filter(**recent, imported=None).exclude(how=Annotation.How.IMPORTED)
-    given = made.values_list("author", "created", "tier").union(
-        Denial.objects.filter(**recent).values_list("user", "created", "tier")
-    )
-    spent, until = timedelta(), after
-    for (before, then, _), (author, now, on) in pairwise(sorted(given)):
-        if on == tier.pk and author == before and now - then < BREAK and (not after or now > after):
-            spent, until = spent + (now - then), max(now, until or now)
-    return spent, until
+    recent = {"tier__project": project} | ({"created__gt": since} if since else {})
+    made = Annotation.with_retracted.filter(GIVEN_HERE, Q(author=by) if by else Q(), **recent)
+    denied = Denial.objects.filter(Q(user=by) if by else Q(), **recent)
+    given = made.values_list("author", "created", "tier").union(denied.values_list("user", "created", "tier"))
+    for (before, then, _), (author, now, on) in pairwise(given.order_by("author", "created", "tier").iterator()):
+        if author == before and now - then < BREAK:
+            yield author, now, on, now - then

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value, Window
+from django.db.models.functions import Coalesce, DenseRank
 
 from annotation.models import Annotation, Hunt, Label, Microphone, Recording, Tier
 from annotation.selectors.exclusions import counted
@@ -24,8 +24,9 @@ from ml.learning.coverage import Coverage, cover, marks
 from ml.time import Span
 
 CHANNEL = Coalesce("channel", 0)
-#: The rest of a `VOTE`, after its place.
-VOTED = (Coalesce("label", 1), CHANNEL, "is_piece", Coalesce("rating", 0.0), "author", Q(how=Annotation.How.DECIDED))
+LABEL = Coalesce("label", 1)
+#: The rest of a `VOTE`, after its label.
+VOTED = (CHANNEL, "is_piece", Coalesce("rating", 0.0), "author", Q(how=Annotation.How.DECIDED))
 #: For intervals that have no label.
 PLACED = (Value(0), CHANNEL)
 
@@ -53,7 +54,11 @@ class TierMarks:
     @cached_property
     def votes(self) -> Records:
         """A `VOTE` for each annotation, but for those of people who are left out."""
-        return as_votes(self.tier.annotation_set.filter(self.where, self._counted))
+        said = self.tier.annotation_set.filter(self.where, self._counted)
+        if self.tier.kind != Tier.Kind.TEXT:
+            return as_votes(said)
+        # Each different text stands for a label.
+        return as_votes(said, label=Window(DenseRank(), order_by="text"))
 
     @cached_property
     def silenced(self) -> Records:
@@ -193,8 +198,12 @@ def voiceless(tier: Tier) -> QuerySet[Annotation]:
     return said.filter(~Exists(against), label=label)
 
 
-def as_votes(annotations: QuerySet[Annotation]) -> Records:
-    return as_marks(annotations, *VOTED, read=partial(np.fromiter, dtype=VOTE))
+def by_several(annotations: QuerySet[Annotation]) -> bool:
+    return len(annotations.values("author").distinct()[:2]) > 1
+
+
+def as_votes(annotations: QuerySet[Annotation], label: Any = LABEL) -> Records:
+    return as_marks(annotations, label, *VOTED, read=partial(np.fromiter, dtype=VOTE))
 
 
 def as_marks(intervals: QuerySet[Any], *more: Any, read: Callable[[Any], Records] = marks) -> Records:

@@ -11,7 +11,7 @@ from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import current_fits, has_its_arrays
 from annotation.selectors.speakers import Speakers
-from annotation.services import fits, trails
+from annotation.services import comparisons, fits, trails
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
 from annotation.services.jobs import request_voices
@@ -42,11 +42,13 @@ def run(claim: Claim) -> None:
         raise
     # A request that began before this round is published still reads the last one's suggestions.
     last = {fit.suggestions for fit in current_fits(project).values()} if _adds_to_last(project, draft) else set()
+    compared = comparisons.compare(project, {fit.tier_id for fit in results.fits})
     with claim.committing():
         if not draft:
             Project.objects.filter(pk=project.pk).update(round=None)
         elif results.fits:
             _publish(draft.round, results)
+            comparisons.save(compared)
         project.jobs.filter(kind=Job.Kind.ROUND, pk__lt=claim.job.pk).exclude(state__in=Job.UNFINISHED).delete()
     _discard_unused_files(project, spared=last)
     if not project.jobs.filter(kind__in=Job.QUEUES["ingest"], state__in=Job.UNFINISHED).exists():

@@ -24,9 +24,7 @@ def links(votes: Records) -> tuple[Ints, Ints]:
     order = np.argsort(spans["start"], kind="stable")
     starts, ends = spans["start"][order], spans["end"][order]
     # The later must start in the first half of the earlier. Listing all that meet would be quadratic under a long one.
-    counts = np.searchsorted(starts, starts + (ends - starts + 1) // 2) - np.arange(1, len(order) + 1)
-    earlier = np.repeat(np.arange(len(order)), counts)
-    later = earlier + 1 + np.arange(len(earlier)) - np.repeat(np.cumsum(counts) - counts, counts)
+    earlier, later = followers(np.searchsorted(starts, starts + (ends - starts + 1) // 2))
     these, those = order[earlier], order[later]
 
     def differ(values: Ints | Mask) -> Mask:
@@ -67,7 +65,7 @@ def groups(votes: Records) -> Ints:
 
 @dataclass(frozen=True)
 class Ballots:
-    """One for each person in each group, and another for their decisions there. They are in order of group."""
+    """One for each person in each group, and another for their decisions there. In order of group, then author."""
 
     #: (votes,) the ballot that each vote is on.
     of_vote: Ints
@@ -96,6 +94,13 @@ class Ballots:
             means(of_vote, votes["start"]),
             means(of_vote, votes["end"]),
         )
+
+
+def followers(stops: Ints) -> tuple[Ints, Ints]:
+    """Each row, paired with every later one that comes before the row that its stop names."""
+    counts = stops - np.arange(1, len(stops) + 1)
+    earlier = np.repeat(np.arange(len(stops)), counts)
+    return earlier, earlier + 1 + np.arange(len(earlier)) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 def numbered(*keys: Ints | Mask) -> Ints:

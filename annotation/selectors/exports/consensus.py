@@ -8,6 +8,7 @@ import numpy as np
 from annotation.formats.rows import RATING, Row
 from annotation.models import Annotation, Label, Project, Tier
 from annotation.selectors.exclusions import counted
+from annotation.selectors.marks import by_several
 from ml.agreement.groups import VOTE
 from ml.agreement.rule import resolve
 
@@ -22,7 +23,7 @@ class Consensus:
         self._not_voice = Label.objects.get(tier__project=project, role=Label.Role.NOT_VOICE)
         #: Whether a rating may be a mean, so that each has its count.
         self.has_means = any(
-            len(tier.annotation_set.filter(counted(project.pk)).values("author").distinct()[:2]) > 1
+            by_several(tier.annotation_set.filter(counted(project.pk)))
             for tier in tiers
             if tier.pk in self._rated
         )
