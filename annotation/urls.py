@@ -1,6 +1,17 @@
 from django.urls import path
 
-from annotation.views import agreement, audits, exports, imports, projects, recordings, review, simulations, speakers, team
+from annotation.views import (
+    agreement,
+    audits,
+    exports,
+    imports,
+    projects,
+    recordings,
+    review,
+    simulations,
+    speakers,
+    team,
+)
 
 urlpatterns = [
     path("", projects.projects, name="projects"),

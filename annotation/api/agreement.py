@@ -76,7 +76,11 @@ class Agreement(Figures):
         return self.paged([row for each in self._tiers() for row in each.confused])
 
     def _tiers(self) -> Sequence[TierAgreement]:
-        return agreement_in(self.project, only=limited_to(self.user, self.project), **self.read(Imported, self.request.query_params.dict()))
+        return agreement_in(
+            self.project,
+            only=limited_to(self.user, self.project),
+            **self.read(Imported, self.request.query_params.dict()),
+        )
 
 
 class OnTier(Serializer):
@@ -101,9 +105,7 @@ class DisagreementSerializer(Serializer):
     window = serializers.SerializerMethodField(help_text="The sound with its context, as far as one clip holds it.")
     answers = AnswerSerializer(many=True)
     mean = serializers.FloatField(allow_null=True)
-    decisions = serializers.PrimaryKeyRelatedField(  # type: ignore[var-annotated]
-        many=True, read_only=True, pk_field=serializers.UUIDField(), help_text="For a new decision to retract."
-    )
+    decisions = AnnotationSerializer(many=True, help_text="Earlier ones, for a new decision to retract.")
 
     @extend_schema_field(SpanFields)
     def get_window(self, disagreement: disagreements.Disagreement) -> dict[str, int]:

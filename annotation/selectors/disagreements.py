@@ -33,7 +33,9 @@ class Kind(StrEnum):
 
 
 #: Lower `closeness` is listed first: the majority's share of the votes, or 1 less the ratings' range.
-LISTED = np.dtype([("kind", "i1"), ("closeness", "f8"), ("recording", "i8"), ("start", "i4"), ("tier", "i8"), ("group", "i8")])
+LISTED = np.dtype(
+    [("kind", "i1"), ("closeness", "f8"), ("recording", "i8"), ("start", "i4"), ("tier", "i8"), ("group", "i8")]
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ class Disagreement:
     @property
     def window(self) -> Span:
         """With its context, or as much of its start as one clip holds."""
-        return with_context(self.recording, Span(self.span.start, min(self.span.end, self.span.start + LONGEST_CLIP_MS)))
+        return with_context(
+            self.recording, Span(self.span.start, min(self.span.end, self.span.start + LONGEST_CLIP_MS))
+        )
 
 
 class Disagreements(Sequence[Disagreement]):
@@ -108,7 +112,9 @@ class Disagreements(Sequence[Disagreement]):
     def _read(self, listed: Records) -> list[Disagreement]:
         if not len(listed):
             return []
-        cases = [self._votes[tier][0][self._votes[tier][1] == group] for tier, group in listed[["tier", "group"]].tolist()]
+        cases = [
+            self._votes[tier][0][self._votes[tier][1] == group] for tier, group in listed[["tier", "group"]].tolist()
+        ]
         near = (
             Q(recording=int(votes["recording"][0]), start_ms__in=np.unique(votes["start"]).tolist()) for votes in cases
         )
@@ -137,7 +143,9 @@ def _disagreement(kind: Kind, tier: Tier, annotations: Sequence[Annotation]) -> 
     for (name, is_decision), own in sorted(ballots.items()):
         values = frozenset((each.label_id, each.rating, each.text) for each in own)
         answers.setdefault((is_decision, values), Answer([], own, is_decision)).people.append(name)
-    order = sorted(answers.values(), key=lambda each: (not each.is_decision, each.annotations[0].rating or 0, -len(each.people)))
+    order = sorted(
+        answers.values(), key=lambda each: (not each.is_decision, each.annotations[0].rating or 0, -len(each.people))
+    )
     ratings = [np.mean([each.rating or 0 for each in own]) for own in ballots.values()]
     channels = {each.channel for each in annotations}
     return Disagreement(

@@ -59,13 +59,18 @@ def pace_in(project: Project, only: User | None = None) -> list[Pace]:
     labels, imported = Counter[int](), Counter[int]()
     said = Annotation.objects.filter(whose("author"), tier__project=project).values_list("author")
     traced = Q(rating__isnull=False, start_ms=F("end_ms"))
-    for pk, here, brought in said.annotate(Count("pk", filter=GIVEN_HERE & ~traced), n=Count("tier", filter=~GIVEN_HERE)):
+    counts = said.annotate(here=Count("pk", filter=GIVEN_HERE & ~traced), brought=Count("pk", filter=~GIVEN_HERE))
+    for pk, here, brought in counts:
         labels[pk], imported[pk] = here, brought
     denials = Denial.objects.filter(whose("user"), tier__project=project)
     labels.update(dict(denials.values_list("user").annotate(Count("pk"))))
     with_model = defaultdict[tuple[int, bool], Counter[bool]](Counter)
-    compared = Comparison.objects.filter(whose("annotation__author"), annotation__tier__project=project, annotation__retracted=None)
-    for pk, how, agrees, n in compared.values_list("annotation__author", "annotation__how", "agrees").annotate(Count("pk")):
+    compared = Comparison.objects.filter(
+        whose("annotation__author"), annotation__tier__project=project, annotation__retracted=None
+    )
+    for pk, how, agrees, n in compared.values_list("annotation__author", "annotation__how", "agrees").annotate(
+        Count("pk")
+    ):
         with_model[pk, how == Annotation.How.BLIND][agrees] += n
 
     left_out, spent = left_out_of(project.pk), time_by_person(project, only)
@@ -79,7 +84,10 @@ def pace_in(project: Project, only: User | None = None) -> list[Pace]:
             labels[user.pk],
             imported[user.pk],
             spent[user.pk] // timedelta(milliseconds=1),
-            *(WithModel(with_model[user.pk, blind][True], with_model[user.pk, blind].total()) for blind in (False, True)),
+            *(
+                WithModel(with_model[user.pk, blind][True], with_model[user.pk, blind].total())
+                for blind in (False, True)
+            ),
         )
         for user in sorted(users, key=lambda user: user.username.casefold())
     ]

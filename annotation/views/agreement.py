@@ -14,7 +14,10 @@ from annotation.views.base import Context, project_page
 def agreement(request: HttpRequest, project: Project) -> Context:
     """`?imported=on` takes in imported labels."""
     imported = bool(request.GET.get("imported"))
-    return {"imported": imported, "tiers": agreement_in(project, imported=imported, only=limited_to(request.user, project))}
+    return {
+        "imported": imported,
+        "tiers": agreement_in(project, imported=imported, only=limited_to(request.user, project)),
+    }
 
 
 @project_page

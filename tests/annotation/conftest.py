@@ -73,3 +73,11 @@ def export(capfd):
         return status, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def team(project):
+    users = [User.objects.create_user(name) for name in ("first", "second", "third")]
+    for user in users:
+        project.memberships.create(user=user, role="annotator")
+    return users

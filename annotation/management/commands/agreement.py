@@ -7,7 +7,20 @@ from annotation.management.base import EarmarkCommand
 from annotation.selectors.agreement import Agreement, agreement_in
 from annotation.selectors.projects import project_named
 
-HEADER = ("tier", "first", "second", "sounds", "same", "distance", "alpha", "kappa", "icc", "overlap", "icc_form", "reason")
+HEADER = (
+    "tier",
+    "first",
+    "second",
+    "sounds",
+    "same",
+    "distance",
+    "alpha",
+    "kappa",
+    "icc",
+    "overlap",
+    "icc_form",
+    "reason",
+)
 CONFUSIONS = ("tier", "first", "second", "times", "share")
 
 
@@ -23,7 +36,9 @@ class Command(EarmarkCommand):
         tiers = agreement_in(project_named(project), imported=imported)
         if confusions:
             confused = (row for each in tiers for row in each.confused)
-            rows = [[str(tier), *map(str, labels), str(times), _number(share)] for tier, labels, times, share in confused]
+            rows = [
+                [str(tier), *map(str, labels), str(times), _number(share)] for tier, labels, times, share in confused
+            ]
         else:
             rows = [_cells(row) for each in tiers for row in (each.overall, *each.pairs)]
         self.print_data(csv.lines(CONFUSIONS if confusions else HEADER, [list(map(escape, row)) for row in rows]))

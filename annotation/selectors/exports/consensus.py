@@ -23,9 +23,7 @@ class Consensus:
         self._not_voice = Label.objects.get(tier__project=project, role=Label.Role.NOT_VOICE)
         #: Whether a rating may be a mean, so that each has its count.
         self.has_means = any(
-            by_several(tier.annotation_set.filter(counted(project.pk)))
-            for tier in tiers
-            if tier.pk in self._rated
+            by_several(tier.annotation_set.filter(counted(project.pk))) for tier in tiers if tier.pk in self._rated
         )
 
     def of(self, said: dict[int, list[Said]], tier: int, left_out: Counter[str]) -> list[Said]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from django.db import connection
 from django.db.models import Count, Q
 
 from annotation import paths
+from annotation.formats.clips import span_of
 from annotation.formats.rows import PERSON, Complete, Document, RecordingInfo, Row
 from annotation.models import Annotation, Completion, Project, Recording, Tier
 from annotation.selectors.exclusions import left_out_of
@@ -21,6 +23,7 @@ from ml.arrays import Floats, Records
 from ml.audio.read import Reader
 from ml.errors import EarmarkError
 from ml.files import load_array
+from ml.learning.coverage import marks, touched
 from ml.time import Span, to_samples
 
 BATCH_RECORDINGS, BATCH_LABELS = 500, 20_000
@@ -56,14 +59,16 @@ class Documents:
         if options.annotators:
             self._wanted &= Q(author__username__in=options.annotators)
         # Someone who is asked for by name is given, even if they are left out.
-        self._excluded = set() if options.annotators else left_out_of(project.pk)
+        excluded = left_out_of(project.pk)
+        self._excluded = set() if options.annotators else excluded
+        self._has_uncounted = bool(options.annotators and excluded)
         self._consensus = Consensus(project, tiers) if options.by_the_rule else None
         self.has_means = bool(self._consensus and self._consensus.has_means)
         guessed = [tier for tier in tiers if options.with_model and tier.kind != Tier.Kind.TEXT]
         self._suggested = [Suggested(tier, guesses.on(tier)) for tier in guessed]
         # Undone labels are counted too, so that the index alone answers.
-        marks = Annotation.with_retracted.filter(recording__project=project)
-        self._sizes = dict(marks.values_list("recording").annotate(Count("tier")))
+        every = Annotation.with_retracted.filter(recording__project=project)
+        self._sizes = dict(every.values_list("recording").annotate(Count("tier")))
 
     def of(self, entries: Sequence[Entry], left_out: Counter[str]) -> Iterator[tuple[Entry, Document]]:
         for batch in self._batches(entries):
@@ -73,7 +78,8 @@ class Documents:
             for entry in batch:
                 if not (info := infos.get(entry.pk)):
                     continue  # removed since the export began
-                rows = said.pop(entry.pk, []) + self._guessed(entry, left_out)
+                rows, guessed = said.pop(entry.pk, []), self._guessed(entry, left_out)
+                rows += _clear_of(guessed, rows) if self._has_uncounted else guessed
                 rows.sort(key=itemgetter(1, 2))
                 if self._options.tiers:
                     rows = _unfolded(rows)
@@ -145,6 +151,13 @@ class Documents:
         sure = [row for row in rows if (row.confidence or 0) >= lowest]
         left_out["suggestions with a lower confidence, or none"] += len(rows) - len(sure)
         return sure
+
+
+def _clear_of(guessed: list[Row], said: list[Row]) -> list[Row]:
+    """The model suggests over the labels of someone who is left out. In one export, the two must not overlap."""
+    tiers = {name: code for code, name in enumerate({row.tier for row in guessed + said})}
+    places = (marks((tiers[row.tier], *span_of(row), 0, row.channel or 0) for row in rows) for rows in (guessed, said))
+    return list(compress(guessed, ~touched(*places)))
 
 
 def _unfolded(rows: list[Row]) -> list[Row]:
