@@ -23,4 +23,8 @@ MOST_INVITATIONS = 1_000  # open ones, in one project
 LONGEST_INVITATION_DAYS = 90
 MOST_TOKENS = 100  # of one person
 MOST_HUNTS = 100  # on one tier
+MOST_BLIND_PEOPLE = 50  # who answer one blind item
+MOST_ASSIGNMENTS = 200  # in one project
+#: By id, in one request to assign them. A folder or a search can hold any number.
+MOST_NAMED_RECORDINGS = 20_000
 MOST_CARDS = 500  # on one page of the review grid

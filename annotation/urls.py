@@ -2,6 +2,7 @@ from django.urls import path
 
 from annotation.views import (
     agreement,
+    assignments,
     audits,
     exports,
     imports,
@@ -27,6 +28,7 @@ urlpatterns = [
     path("projects/<str:name>/audit/", audits.audit, name="audit"),
     path("projects/<str:name>/simulate/", simulations.simulate, name="simulate"),
     path("projects/<str:name>/team/", team.team, name="team"),
+    path("projects/<str:name>/team/assignments/", assignments.assignments, name="assignments"),
     path("projects/<str:name>/team/agreement/", agreement.agreement, name="agreement"),
     path("projects/<str:name>/team/disagreements/", agreement.disagreements, name="disagreements"),
     path("projects/<str:name>/team/pace/", agreement.pace, name="pace"),

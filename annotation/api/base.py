@@ -13,7 +13,7 @@ from rest_framework import pagination, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Hunt, Label, Project, Recording, Role, Tier
+from annotation.models import Assignment, Hunt, Label, Project, Recording, Role, Tier
 from annotation.selectors.access import require, role_in, visible_to
 from ml.errors import ConflictError, EarmarkError
 from ml.time import Span
@@ -121,9 +121,15 @@ def gone(model: type[Model], pk: object) -> str:
 
 
 class Own(serializers.PrimaryKeyRelatedField[Any]):
-    """The id of a recording, tier, label or hunt of the project in the URL."""
+    """The id of a recording, tier, label, hunt or assignment of the project in the URL."""
 
-    TO_PROJECT = {Recording: "project", Tier: "project", Label: "tier__project", Hunt: "tier__project"}
+    TO_PROJECT = {
+        Recording: "project",
+        Tier: "project",
+        Label: "tier__project",
+        Hunt: "tier__project",
+        Assignment: "project",
+    }
 
     def __init__(self, model: type[Model], **options: Any) -> None:
         messages: dict[str, Any] = {"does_not_exist": gone(model, "{pk_value}")}

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import PlainPages, Serializer, View
-from annotation.limits import LONGEST_NAME, LONGEST_TEXT
+from annotation.limits import LONGEST_NAME, LONGEST_TEXT, MOST_BLIND_PEOPLE
 from annotation.models import Project, Role
 from annotation.selectors.access import require, require_server_owner, role_in, visible_to
 from annotation.selectors.projects import with_totals
@@ -27,6 +27,10 @@ class ProjectSerializer(Serializer):
     )
     batch_size = serializers.IntegerField(min_value=1, max_value=200, required=False)
     has_checks = serializers.BooleanField(required=False, help_text="Whether the queue gives out checks.")
+    blind_share = serializers.IntegerField(
+        min_value=0, max_value=100, required=False, help_text="The percentage of items that go to several people."
+    )
+    blind_people = serializers.IntegerField(min_value=2, max_value=MOST_BLIND_PEOPLE, required=False)
     recordings = serializers.IntegerField(source="recording_count", read_only=True)
     segments = serializers.IntegerField(source="segment_count", read_only=True)
     duration_ms = serializers.IntegerField(read_only=True)

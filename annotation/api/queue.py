@@ -22,7 +22,7 @@ from annotation.api.base import (
 from annotation.api.hunts import HuntSerializer
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_TIERS
-from annotation.models import Hunt, Lease, Skip, Tier
+from annotation.models import Assignment, Hunt, Lease, Skip, Tier
 from annotation.selectors.audio import with_context
 from annotation.selectors.progress import standing
 from annotation.services import queue
@@ -46,6 +46,7 @@ class Take(TierList):
     in_hand = serializers.ListField(child=InHand(), max_length=200, default=list, help_text="Shown, or not saved yet.")
     hunt = Own(Hunt, default=None, allow_null=True, help_text="Take from this hunt's queue.")
     naming = serializers.BooleanField(default=False, help_text="Take the hunt's unnamed finds.")
+    assignment = Own(Assignment, default=None, allow_null=True, help_text="Take only from this one of yours.")
     check = serializers.BooleanField(default=False, help_text="Lease the next check too.")
 
 
@@ -70,6 +71,7 @@ class OfferSerializer(Serializer):
     channel = Channel(source="item.channel")
     window = serializers.SerializerMethodField(help_text="The segment with its context.")
     is_piece = serializers.BooleanField(help_text="What is left of a segment that a label cuts.")
+    is_blind = serializers.BooleanField(help_text="To be shown as a check, and saved with `how: blind`.")
     reason = serializers.CharField()
     questions = QuestionSerializer(many=True)
 

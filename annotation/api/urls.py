@@ -8,6 +8,7 @@ from annotation.api import (
     accounts,
     agreement,
     annotations,
+    assignments,
     audits,
     clusters,
     edits,
@@ -53,6 +54,7 @@ project.register("edits", edits.Edits, "edits")
 project.register("jobs", jobs.Jobs, "jobs")
 project.register("rounds", jobs.Rounds, "rounds")
 project.register("queue", queue.Queue, "queue")
+project.register("assignments", assignments.Assignments, "assignments")
 project.register("skips", queue.Skips, "skips")
 project.register("hunts", hunts.Hunts, "hunts")
 project.register("denials", hunts.Denials, "denials")

@@ -32,6 +32,11 @@ def learnt_tiers(project: Project) -> QuerySet[Tier]:
     return project.tiers.exclude(kind=Tier.Kind.TEXT)
 
 
+def everyday_tiers(project: Project) -> QuerySet[Tier]:
+    """Those that are asked unless one is chosen."""
+    return learnt_tiers(project).exclude(role=Tier.Role.VOICE)
+
+
 def voice_label(project: Project, role: Label.Role) -> Label:
     """The voice tier's "voice" (its background) or "not voice". Neither can be deleted."""
     return Label.objects.select_related("tier").get(tier__project=project, tier__role=Tier.Role.VOICE, role=role)

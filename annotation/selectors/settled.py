@@ -15,9 +15,13 @@ FURTHEST_START_MS = 10_000
 
 
 def overlapping(intervals: QuerySet[Any]) -> Exists:
-    meeting = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
+    return Exists(meeting(intervals))
+
+
+def meeting(intervals: QuerySet[Any]) -> QuerySet[Any]:
+    there = Q(recording=OuterRef("recording"), start_ms__lt=OuterRef("end_ms"), end_ms__gt=OuterRef("start_ms"))
     on_its_channel = Q(channel=None) | Q(channel=Coalesce(OuterRef("channel"), F("channel")))
-    return Exists(intervals.filter(meeting, on_its_channel, start_ms__lt=F("end_ms")))
+    return intervals.filter(there, on_its_channel, start_ms__lt=F("end_ms"))
 
 
 def repeated(tier: Tier) -> Exists:

@@ -9,7 +9,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import EmptyResultSet
 from django.db.models import QuerySet
 
-from annotation.models import Hunt, Lease, Tier
+from annotation.models import Assignment, BlindItem, Hunt, Lease, Tier
+from annotation.selectors.assignments import kept_from
+from annotation.selectors.blind import waiting_for
 from annotation.selectors.settled import overlapping, settled
 
 
@@ -18,6 +20,20 @@ class Asking:
     tiers: tuple[Tier, ...]
     user: User
     hunt: Hunt | None
+    assignment: Assignment | None
+    #: Whether to keep back what is assigned to other people.
+    heeds_assignments: bool
+    #: How many are to answer a blind item. 0 if there are none to be asked.
+    blind_people: int
+
+    def is_settled(self, tier: Tier) -> Any:
+        """A condition on intervals: whether the person is not to be asked there."""
+        found = settled(tier, self.user)
+        if self.heeds_assignments:
+            found |= kept_from(self.user, tier)
+        if self.blind_people:
+            found &= ~overlapping(tier.blinditem_set.filter(waiting_for(self.user, tier, self.blind_people)))
+        return found
 
 
 #: Gives a tier's candidates, in order. Its SQL is kept, so it may depend on nothing but the ids of its arguments.
@@ -44,7 +60,9 @@ def _statement(source: Source, asking: Asking, tier: Tier) -> tuple[Any, str, tu
     items = (
         source(asking, tier)
         .exclude(overlapping(Lease.objects.filter(tier__in=asking.tiers)))
-        .annotate(**{f"settled_{each.pk}": settled(each, asking.user) for each in asking.tiers})
+        .annotate(**{f"settled_{each.pk}": asking.is_settled(each) for each in asking.tiers})
         .filter(**{f"settled_{tier.pk}": False})
     )
+    if asking.blind_people:
+        items = items.annotate(was_chosen=overlapping(BlindItem.objects.filter(tier__in=asking.tiers)))
     return items.model._default_manager, *items.query.sql_with_params()

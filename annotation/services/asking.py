@@ -70,14 +70,21 @@ class BaseLesson(ABC):
 
     def batch(self, n: int, strategy: str, seed: int) -> list[QueueItem]:
         asked = self._query(self.open_rows, n, batch=n, strategy=strategy, seed=seed)
-        return self.items(np.concatenate([self._to_name(), asked])[:n])
+        return self.items(np.concatenate([self._to_name, asked])[:n])
 
-    def queue(self) -> list[QueueItem]:
-        """The label page's queue. What someone skipped is still there for others, but cannot crowd out the rest."""
-        skipped, length, batch = self.skipped[self.open_rows], self.queue_length, self.tier.project.batch_size
-        asked = [self._query(self.open_rows[mask], length, batch) for mask in (~skipped, skipped)]
-        return self.items(np.concatenate([self._to_name()[:length], *asked]))
+    def queue(self, among: Mask | None = None) -> list[QueueItem]:
+        """The label page's plain queue, from the segments that are not assigned to anyone."""
+        return self.items(self.best(self.queue_length, among))
 
+    def best(self, n: int, among: Mask | None = None) -> Ints:
+        """The `n` rows to ask first. What someone skipped is still there for others, but cannot crowd out the rest."""
+        rows, to_name = self.open_rows, self._to_name
+        if among is not None:
+            rows, to_name = rows[among[rows]], to_name[among[to_name]]
+        skipped, batch = self.skipped[rows], self.tier.project.batch_size
+        return np.concatenate([to_name[:n], *(self._query(rows[mask], n, batch) for mask in (~skipped, skipped))])
+
+    @cached_property
     def _to_name(self) -> Ints:
         return to_name(self.marks, self.draft.pool.segments, (self.given > 0) & self.coverage.open & ~self.skipped)
 

@@ -45,7 +45,7 @@ class Holder:
     def let_go(self) -> list[Lease]:
         """Delete its leases, and everyone's expired ones. Returns those that it was given last and has not labelled."""
         own, now = Q(holder=self.id, user=self.user), timezone.now()
-        labelled = overlapping(Annotation.objects.filter(tier=OuterRef("tier")))
+        labelled = overlapping(Annotation.objects.filter(tier=OuterRef("tier"), author=self.user))
         last = list(Lease.objects.filter(own, ~labelled, expires__gt=now + GRACE))
         Lease.objects.filter(own | Q(tier__in=self.tiers, expires__lt=now)).delete()
         return last

@@ -1,20 +1,21 @@
 """What the label page is told about the segments that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import F
 
-from annotation.models import Annotation, Check, Denial, Label, Project, QueueItem, Tier
-from annotation.selectors.reasons import CHECK_REASON, UNNAMED_REASON, hunt_reason, reason
+from annotation.models import Annotation, Assignment, BlindItem, Check, Denial, Label, Project, QueueItem, Tier
+from annotation.selectors.reasons import CHECK_REASON, IN_TURN_REASON, UNNAMED_REASON, hunt_reason, reason
 from annotation.selectors.rounds import current_fits, published_pool, suggestions_of
 from annotation.services.jobs import request_round
 from ml.arrays import Records
 from ml.speaker.known import SOMEONE_NEW
 
-#: An item of a queue, a check, or a find that is to be named. Each has a `settled_ID` for each tier that is asked.
-Item = QueueItem | Check | Denial
+#: An item of a queue, a check, one that others have answered, or a find that is to be named. Each has a `settled_ID`
+#: for each tier that is asked.
+Item = QueueItem | Check | BlindItem | Denial
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Offer:
     item: Item
     reason: str
     questions: list[Question]
+    #: A check, or one that goes to several people. Nothing tells the two apart.
+    is_blind: bool
 
     @property
     def is_check(self) -> bool:
@@ -53,8 +56,8 @@ class Offer:
         return isinstance(self.item, QueueItem) and self.item.is_rest
 
 
-def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> list[Offer]:
-    shown = _shown(project, tiers)
+def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item], blind: Collection[Item]) -> list[Offer]:
+    shown, in_turn = _shown(project, tiers), _in_turn(items)
     labels = {label.pk: label for tier in tiers for label in tier.labels.all()}
 
     def question(item: Item, tier: Tier, found: np.void | None) -> Question:
@@ -70,16 +73,31 @@ def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item]) -> li
         return Question(tier, Suggestion(label, float(found["confidence"])))
 
     def offer(item: Item) -> Offer:
-        row = _row(project, item)
+        is_blind = isinstance(item, Check) or item in blind
+        row = None if is_blind else _row(project, item)
         found = {} if row is None else {pk: suggestions[row] for pk, suggestions in shown.items()}
-        if isinstance(item, QueueItem):
+        if is_blind:
+            why = CHECK_REASON
+        elif isinstance(item, QueueItem) and item.assignment_id in in_turn:
+            why = IN_TURN_REASON
+        elif isinstance(item, QueueItem):
             why = hunt_reason(item.hunt) if item.hunt else reason(item, found.get(item.tier_id), labels)
         else:
-            why = CHECK_REASON if isinstance(item, Check) else UNNAMED_REASON
-        asked = [tier for tier in tiers if not getattr(item, f"settled_{tier.pk}")]
-        return Offer(item, why, [question(item, tier, found.get(tier.pk)) for tier in asked])
+            why = UNNAMED_REASON
+        return Offer(item, why, [question(item, tier, found.get(tier.pk)) for tier in asked_on(item, tiers)], is_blind)
 
     return [offer(item) for item in items]
+
+
+def asked_on(item: Item, tiers: Sequence[Tier]) -> list[Tier]:
+    return [tier for tier in tiers if not getattr(item, f"settled_{tier.pk}")]
+
+
+def _in_turn(items: Sequence[Item]) -> set[int]:
+    """The ids of the items' assignments that go in time order."""
+    ids = {item.assignment_id for item in items if isinstance(item, QueueItem) and item.assignment_id}
+    timed = Assignment.objects.filter(pk__in=ids, order=Assignment.Order.TIME) if ids else ()
+    return {each.pk for each in timed}
 
 
 def _knows_everyone(tier: Tier) -> bool:
@@ -102,7 +120,7 @@ def _shown(project: Project, tiers: Sequence[Tier]) -> dict[int, Records]:
 
 
 def _row(project: Project, item: Item) -> int | None:
-    """The row of the pool whose suggestions go with the item. A check has none, on any tier."""
+    """The row of the pool whose suggestions go with the item."""
     if isinstance(item, QueueItem):
         return item.row
     if isinstance(item, Denial) and (pool := published_pool(project)):

@@ -9,7 +9,7 @@ from annotation import paths
 from annotation.limits import LONGEST_NAME
 from annotation.models import Job, Label, Project, Role, Tier
 from annotation.services import tiers
-from annotation.services.jobs import request_voices
+from annotation.services.jobs import request_round, request_voices
 from annotation.services.names import clean_name
 from annotation.services.storage import discard_unused
 from ml.errors import EarmarkError
@@ -62,6 +62,8 @@ def change(project: Project, **changes: Any) -> Project:
         changes["extractor"] = ""
     if changes.get("speaker_method") == ONNX and not changes.get("speaker_model", project.speaker_model):
         raise EarmarkError(NO_MODEL)
+    if any(changes.get(name) not in (None, getattr(project, name)) for name in ("blind_share", "blind_people")):
+        request_round(project)  # which opens the blind items that need more answers now
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db(fields=list(changes))
     if "speaker_method" in changes:

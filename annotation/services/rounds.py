@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from annotation import paths
 from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round, Tier
+from annotation.selectors.assignments import plans
 from annotation.selectors.demand import is_too_short
 from annotation.selectors.hunts import followed
 from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import current_fits, has_its_arrays
 from annotation.selectors.speakers import Speakers
-from annotation.services import comparisons, fits, trails
+from annotation.services import blind, comparisons, fits, portions, trails
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
 from annotation.services.jobs import request_voices
@@ -40,6 +41,7 @@ def run(claim: Claim) -> None:
     except OSError:
         _discard_draft(claim)
         raise
+    blind.tidy(project)
     # A request that began before this round is published still reads the last one's suggestions.
     last = {fit.suggestions for fit in current_fits(project).values()} if _adds_to_last(project, draft) else set()
     compared = comparisons.compare(project, {fit.tier_id for fit in results.fits})
@@ -64,10 +66,12 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
     standing, tiers, results = current_fits(project), list(learnt_tiers(project)), Results()
     # The speaker tier is older than any that is centred on it, so it is trained first.
     speakers, chances, length = Speakers(project, standing, draft.pool.segments), {}, 0
+    assigned = plans(project)
     for done, tier in enumerate(tiers):
         marks, hunts = marks_of(tier), followed(tier)
         fingerprint = marks.fingerprint(
             [*draft.round.parts, speakers.version_for(marks), *(str(hunt.pk) for hunt in hunts)]
+            + [plan.version for plan in assigned[tier.pk]]
         )
         if _still_stands(tier, standing.get(tier.pk), fingerprint):
             continue
@@ -75,7 +79,7 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
         lesson = lesson_on(marks, draft, speakers)
         standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
         results.fits.append(standing[tier.pk])
-        results.items += lesson.queue()
+        results.items += portions.queues(lesson, assigned[tier.pk])
         results.closing |= lesson.answers.closing
         chances[tier], length = lesson.chances(), max(length, lesson.queue_length)
         for hunt in hunts:
@@ -98,12 +102,15 @@ def _publish(round: Round, results: Results) -> None:
     project = round.project
     round.save()
     Project.objects.filter(pk=project.pk).update(round=round)
-    # Tiers, hunts and recordings can be deleted during a round, but not from here on: see `request_round`.
+    # What the rows refer to can be deleted during a round, but not from here on: see `request_round`.
     tiers = project.tiers.in_bulk([fit.tier_id for fit in results.fits])
     hunts = {None, *Hunt.objects.filter(tier__in=tiers).values_list("pk", flat=True)}
+    assignments = {None, *project.assignments.values_list("pk", flat=True)}
     recordings = project.recordings.in_bulk({row.recording_id for row in (*results.items, *results.checks)})
 
     def stands(row: QueueItem | Check) -> bool:
+        if isinstance(row, QueueItem) and row.assignment_id not in assignments:
+            return False
         return row.tier_id in tiers and row.hunt_id in hunts and row.recording_id in recordings
 
     Fit.objects.bulk_create(fit for fit in results.fits if fit.tier_id in tiers)

@@ -40,6 +40,7 @@ PAGES = {
     "audit": Page(Role.VIEWER, "progress", "Audit"),
     "simulate": Page(Role.REVIEWER, "progress", "Simulate"),
     "team": Page(Role.VIEWER, tab="People"),
+    "assignments": Page(Role.REVIEWER, "team", "Assignments"),
     "agreement": Page(Role.VIEWER, "team", "Agreement"),
     "disagreements": Page(Role.REVIEWER, "team", "Disagreements"),
     "pace": Page(Role.ANNOTATOR, "team", "Pace"),
