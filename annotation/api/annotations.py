@@ -52,6 +52,9 @@ class Annotations(Intervals[Annotation]):
     needs = Needs(viewer=["list"], annotator=["create", "destroy"])
     lookup_value_converter = "uuid"
 
+    def paginate_queryset(self, queryset: Any) -> Any:
+        return self.veil.over_annotations(super().paginate_queryset(queryset) or ())
+
     def create(self, request: Request, **url: Any) -> Response:
         annotation, created = annotations.annotate(author=self.user, **self.read(AnnotationSerializer))
         return self.reply(annotation, 201 if created else 200)

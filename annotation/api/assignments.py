@@ -32,7 +32,7 @@ class People(serializers.ListField):
         names = super().to_internal_value(data)
         known = {user.username: user for user in labellers(self.context["view"].project)}
         if unknown := [name for name in names if name not in known]:
-            raise serializers.ValidationError(f'"{unknown[0]}" cannot label here. Make them an annotator first.')
+            raise EarmarkError(f'"{unknown[0]}" cannot be given work. Choose an annotator who is not left out.')
         return [known[name] for name in names]
 
 

@@ -15,6 +15,7 @@ from rest_framework.response import Response
 
 from annotation.models import Assignment, Hunt, Label, Project, Recording, Role, Tier
 from annotation.selectors.access import require, role_in, visible_to
+from annotation.services.veil import Veil
 from ml.errors import ConflictError, EarmarkError
 from ml.time import Span
 
@@ -94,6 +95,11 @@ class InProject(View[M]):
     @cached_property
     def role(self) -> Role:
         return role_in(self.project)
+
+    @cached_property
+    def veil(self) -> Veil:
+        """Whatever shows other people's labels goes through this."""
+        return Veil(self.project, self.user, self.role)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

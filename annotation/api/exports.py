@@ -96,6 +96,7 @@ class Export(InProject[Annotation]):
         """One file, or a ZIP file if the format writes a folder."""
         asked = self.read(ExportSerializer, request.query_params)
         export = exports.Export(self.project, asked["format"], asked["options"])
+        self.veil.lift()
         if export.format.media_type and not asked["zip"]:
             content, media_type, ending = export.file(), export.format.media_type, export.format.extensions[0]
         else:
@@ -136,6 +137,7 @@ class Releases(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
     @action(detail=True)
     def download(self, request: Request, **url: Any) -> FileResponse:
         release = self.get_object()
+        self.veil.lift()
         file, name = releases.stored(release).open("rb"), f"{releases.stem(release)}.zip"
         return FileResponse(file, as_attachment=True, filename=name, content_type=ZIP)
 

@@ -99,6 +99,7 @@ class StandingSerializer(Serializer):
     failure = serializers.CharField(help_text="Why the last round failed, if it did.")
     skipped = serializers.IntegerField(help_text="By you.")
     held = serializers.IntegerField(help_text="In other people's or tabs' hands.")
+    is_assigned = serializers.BooleanField(help_text="Whether assignments have open segments on these tiers.")
     tiers = TierStanding(many=True)
     hunt = HuntSerializer(allow_null=True)
 

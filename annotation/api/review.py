@@ -133,13 +133,15 @@ class Segments(InProject[Annotation]):
     @action(detail=False)
     def suggested(self, request: Request, **url: Any) -> Response:
         """What the model suggests a label for, the surest first."""
-        return self.reply(cards.suggested_as(**self.read(Suggested, request.query_params.dict())))
+        asked = self.read(Suggested, request.query_params.dict())
+        return self.reply(self.veil.over_cards(asked["label"].tier, cards.suggested_as(**asked)))
 
     @extend_schema(parameters=[Disputed])
     @action(detail=False)
     def disputed(self, request: Request, **url: Any) -> Response:
         """People's labels that the model gets wrong when it is trained without them, the plainest cases first."""
-        return self.reply(cards.disputed(**self.read(Disputed, request.query_params.dict())))
+        asked = self.read(Disputed, request.query_params.dict())
+        return self.reply(self.veil.over_cards(asked["tier"], cards.disputed(**asked)))
 
     @extend_schema(request=Upheld, responses={204: None})
     @action(["POST"], detail=False)
@@ -153,7 +155,8 @@ class Segments(InProject[Annotation]):
     @action(detail=False)
     def similar(self, request: Request, **url: Any) -> Response:
         """The segments that sound most like a stretch, which need not be a segment itself."""
-        return self.reply(similar(**self.read(Like, request.query_params.dict())))
+        asked = self.read(Like, request.query_params.dict())
+        return self.reply(self.veil.over_cards(asked["tier"], similar(**asked)))
 
     @extend_schema(request=Picked)
     @action(["POST"], detail=False)
@@ -161,11 +164,11 @@ class Segments(InProject[Annotation]):
         """The segments at these places, as they stand on a tier. Nothing is changed."""
         asked = self.read(Picked)
         moments = [(each["recording"], each["start_ms"], each.get("channel") or 0) for each in asked["segments"]]
-        return self.reply(cards.picked(asked["tier"], moments))
+        return self.reply(self.veil.over_cards(asked["tier"], cards.picked(asked["tier"], moments)))
 
     @extend_schema(parameters=[OfTier], responses=MapSerializer)
     @action(detail=False)
     def map(self, request: Request, **url: Any) -> Response:
         """Every segment's place on a plane where similar ones lie together, in columns."""
         tier = self.read(OfTier, request.query_params.dict())["tier"]
-        return Response(segment_map(tier) | {"tier": TierSerializer(tier).data})
+        return Response(self.veil.over_map(tier, segment_map(tier)) | {"tier": TierSerializer(tier).data})

@@ -70,8 +70,8 @@ class Timelines(InProject[Recording]):
     def lanes(self, request: Request, **url: Any) -> Response:
         """Every tier, with what people and the machine have said on it in this recording."""
         asked = self.read(Known, request.query_params)
-        found = lanes(self.get_object(), known=asked["known"].split(","), blind=asked.get("blind"))
-        return Response(LaneSerializer(found, many=True).data)
+        found = lanes(recording := self.get_object(), known=asked["known"].split(","), blind=asked.get("blind"))
+        return Response(LaneSerializer(self.veil.over_lanes(recording, found), many=True).data)
 
     @extend_schema(parameters=[TileFields], responses={(200, "application/octet-stream"): bytes})
     @action(detail=True, url_path="tiles/waveform")

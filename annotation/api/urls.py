@@ -17,6 +17,7 @@ from annotation.api import (
     imports,
     jobs,
     members,
+    practice,
     progress,
     projects,
     queue,
@@ -55,6 +56,7 @@ project.register("jobs", jobs.Jobs, "jobs")
 project.register("rounds", jobs.Rounds, "rounds")
 project.register("queue", queue.Queue, "queue")
 project.register("assignments", assignments.Assignments, "assignments")
+project.register("practice", practice.Practice, "practice")
 project.register("skips", queue.Skips, "skips")
 project.register("hunts", hunts.Hunts, "hunts")
 project.register("denials", hunts.Denials, "denials")

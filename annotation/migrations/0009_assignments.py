@@ -1,6 +1,5 @@
 import django.db.models.deletion
 import django.db.models.functions.comparison
-import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -98,7 +97,7 @@ class Migration(migrations.Migration):
                 ("start_ms", models.PositiveIntegerField()),
                 ("end_ms", models.PositiveIntegerField()),
                 ("channel", models.PositiveSmallIntegerField(null=True)),
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("rating", models.FloatField(null=True)),
                 ("settled_rating", models.FloatField(null=True)),
                 ("is_right", models.BooleanField()),
@@ -131,6 +130,9 @@ class Migration(migrations.Migration):
                     models.CheckConstraint(
                         condition=models.Q(("start_ms__lte", models.F("end_ms"))), name="practiceanswer_runs_forwards"
                     ),
+                    models.UniqueConstraint(
+                        models.F("user"), models.F("tier"), models.F("recording"), models.F("start_ms"), models.F("end_ms"),
+                        django.db.models.functions.comparison.Coalesce("channel", 0), name="one_try_an_item"),
                     models.CheckConstraint(
                         condition=models.Q(
                             models.Q(

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Left
 
 from annotation.models import Assignment, Project, Recording, Role, Skip, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import PLACED, as_marks
 from annotation.selectors.recordings import matching
 from annotation.selectors.settled import overlapping
@@ -21,9 +22,10 @@ NAMED = Assignment.recordings.through.objects
 
 
 def labellers(project: Project) -> QuerySet[User]:
-    """Those who can label in it. Only they hold an assignment, so one lapses by itself when its people cannot."""
+    """Those who can label, and are not left out. Only they hold assignments, so one lapses by itself without them."""
     members = project.memberships.exclude(role=Role.VIEWER).values("user")
-    return User.objects.filter(Q(pk__in=members) | Q(is_superuser=True), is_active=True).order_by("username")
+    able = Q(Q(pk__in=members) | Q(is_superuser=True), counted(project.pk, "pk"), is_active=True)
+    return User.objects.filter(able).order_by("username")
 
 
 def assignments_of(project: Project) -> QuerySet[Assignment]:
@@ -79,8 +81,8 @@ def scopes_of(project: Project, assignments: Sequence[Assignment]) -> dict[int, 
     named = NAMED.filter(assignment__in=assignments).order_by("recording__name")
     for pk, recording in named.values_list("assignment", "recording"):
         scopes[pk].append(recording)
-    if everywhere := [each.pk for each in assignments if each.is_everywhere]:
-        scopes |= dict.fromkeys(everywhere, list(project.recordings.values_list("pk", flat=True)))
+    every = project.recordings.values_list("pk", flat=True)
+    scopes |= {each.pk: list(every) for each in assignments if each.is_everywhere}
     return {pk: np.array(ids, np.int64) for pk, ids in scopes.items()}
 
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, Func, IntegerField, OuterRef, Q, Subquery
 from django.db.models.lookups import Range
 
 from annotation.models import Annotation, BlindItem, Interval, Skip, Tier
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import voiceless
 from annotation.selectors.settled import meeting, overlapping
 
@@ -22,7 +23,7 @@ def is_chosen(item: Interval, share: int) -> bool:
 
 def waiting(tier: Tier, people: int) -> Q:
     """A condition on a tier's blind items: someone has answered blind, and fewer than `people` have."""
-    given = meeting(Annotation.objects.filter(tier=tier, how=Annotation.How.BLIND))
+    given = meeting(Annotation.objects.filter(counted(tier.project_id), tier=tier, how=Annotation.How.BLIND))
     authors = Func("author", template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField())
     return Q(Range(Subquery(given.values(count=authors)), (1, people - 1)), ~overlapping(voiceless(tier)))
 

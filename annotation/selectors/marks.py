@@ -80,6 +80,11 @@ class TierMarks:
         return as_marks(self.tier.skip_set.filter(self.where), *PLACED)
 
     @cached_property
+    def unheeded(self) -> Records:
+        """Where people who are left out have labelled."""
+        return as_marks(self.tier.annotation_set.filter(self.where, ~self._counted), *PLACED)
+
+    @cached_property
     def denials(self) -> Records:
         """Each has its hunt's id in the place of a label."""
         return as_marks(self.tier.denial_set.filter(self.where, counted(self.tier.project_id, "user")), "hunt", CHANNEL)
@@ -141,7 +146,7 @@ class TierMarks:
 
     @property
     def _arrays(self) -> tuple[Records, ...]:
-        return self.annotations, self.complete, self._closed, self.skipped, self.denials
+        return self.annotations, self.complete, self._closed, self.skipped, self.unheeded, self.denials
 
     @property
     def _counted(self) -> Q:

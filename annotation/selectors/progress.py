@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Case, Count, Q, TextField, When, prefetch_related_objects
+from django.db.models import Case, Count, Exists, Q, TextField, When, prefetch_related_objects
 
-from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, Skip, Tier
+from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, QueueItem, Skip, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
 from annotation.selectors.rounds import current_fits, estimate_in
 from ml.affect.material import FEWEST_EXAMPLES
@@ -93,6 +93,7 @@ class Standing:
     failure: str
     skipped: int
     held: int
+    is_assigned: bool
     tiers: list[TierProgress]
     hunt: HuntProgress | None
 
@@ -103,7 +104,8 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, 
     jobs = project.jobs.filter(Q(state__in=Job.UNFINISHED) | failed).order_by()
     found = list(jobs.values_list("kind", Case(When(failed, then="message"), output_field=TextField())).distinct())
     kinds = {kind for kind, failure in found if failure is None}
-    published, number = Project.objects.values_list("round", "round__number").get(pk=project.pk)
+    assigned = Exists(QueueItem.objects.filter(tier__in=tiers, assignment__isnull=False))
+    published, number, is_assigned = Project.objects.values_list("round", "round__number", assigned).get(pk=project.pk)
     place = ("recording", "start_ms", "end_ms", "channel")
     return Standing(
         round=number or 0,
@@ -115,6 +117,7 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, 
         failure=next((failure for _, failure in found if failure), ""),
         skipped=Skip.objects.filter(tier__in=tiers, user=user).values(*place).distinct().count(),
         held=Lease.objects.filter(tier__in=tiers).exclude(holder=holder).values(*place).distinct().count(),
+        is_assigned=is_assigned,
         tiers=tier_progress(project, tiers),
         hunt=hunt_progress(hunt) if hunt else None,
     )

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, Completion, Skip, Tier
+from annotation.models import Annotation, Completion, Exclusion, Label, Skip, Tier
 from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import voiceless
 
@@ -42,4 +42,8 @@ def labelled(tier: Tier) -> Any:
 
 
 def settled(tier: Tier, user: User) -> Any:
-    return labelled(tier) | overlapping(Skip.objects.filter(tier=tier, user=user))
+    """The same, for one person. Their own word counts for them even if they are left out."""
+    said = Q(tier=tier) if tier.role == Tier.Role.VOICE else Q(tier=tier) | Q(label__role=Label.Role.NOT_VOICE)
+    is_left_out = Exists(Exclusion.objects.filter(project=tier.project_id, user=user))
+    own = is_left_out & overlapping(Annotation.objects.filter(said, author=user))
+    return labelled(tier) | overlapping(Skip.objects.filter(tier=tier, user=user)) | own

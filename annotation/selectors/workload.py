@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
+from posixpath import commonpath
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -64,7 +64,7 @@ class Work:
             return "All recordings"
         if len(self.names) == 1:
             return self.names[0]
-        folder = commonprefix(self.names).rpartition("/")[0]
+        folder = commonpath([name.lstrip("/") for name in self.names] or [""])
         return f"{len(self.names):,} recordings" + (f" in {folder}" if folder else "")
 
 

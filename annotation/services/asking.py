@@ -82,7 +82,16 @@ class BaseLesson(ABC):
         if among is not None:
             rows, to_name = rows[among[rows]], to_name[among[to_name]]
         skipped, batch = self.skipped[rows], self.tier.project.batch_size
-        return np.concatenate([to_name[:n], *(self._query(rows[mask], n, batch) for mask in (~skipped, skipped))])
+        best = np.concatenate([to_name[:n], *(self._query(rows[mask], n, batch) for mask in (~skipped, skipped))])
+        # Labels of people who are left out close nothing, so they would run out once they had answered all of these.
+        if (unheeded := self._unheeded[best]).any():
+            others = np.setdiff1d(rows[~skipped & ~self._unheeded[rows]], best)
+            best = np.concatenate([best, self._query(others, int(unheeded.sum()), batch)])
+        return best
+
+    @cached_property
+    def _unheeded(self) -> Mask:
+        return touched(self.draft.pool.segments, self.marks.unheeded)
 
     @cached_property
     def _to_name(self) -> Ints:

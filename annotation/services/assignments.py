@@ -78,7 +78,7 @@ def unassign(assignment: Assignment) -> None:
 def replan(project: Project) -> None:
     """Ask for a round if people have come or gone since the assignments' queues were asked for.
 
-    The queue calls this when it runs short, so whatever removes, demotes or deactivates a person need not know about assignments.
+    The queue calls this when it runs short, so whatever removes or demotes a person need not know of assignments.
     """
     counted = project.assignments.annotate(able=Count("people", filter=Q(people__in=labellers(project))))
     if stale := [

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_obj
 
 from annotation.models import Assignment, Check, Hunt, Lease, Project, Recording, Skip, Tier
 from annotation.selectors import sources
+from annotation.selectors.assignments import labellers
 from annotation.selectors.demand import is_too_short
 from annotation.selectors.rounds import current_fits
 from annotation.selectors.settled import overlapping
@@ -124,7 +125,8 @@ def unskip(project: Project, skips: QuerySet[Skip]) -> None:
 
 
 def _check_assignment(assignment: Assignment, tiers: Sequence[Tier], user: User, hunt: Hunt | None) -> None:
-    own = set(Tier.objects.filter(assignments=assignment, assignments__people=user))
+    if_able = labellers(assignment.project).filter(pk=user.pk)
+    own = set(Tier.objects.filter(assignments=assignment, assignments__people__in=if_able))
     if not own:
         raise EarmarkError("That work is not assigned to you any more.")
     if hunt or not own.issuperset(tiers):

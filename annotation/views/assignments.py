@@ -14,7 +14,7 @@ NAMES_SHOWN = 5
 
 @project_page
 def assignments(request: HttpRequest, project: Project) -> Context:
-    """`?folder=`, `?search=` and `?unassigned` choose recordings to assign. `?assignment=ID` shows one, by recording."""
+    """`?folder=`, `?search=` and `?unassigned` choose what to assign. `?assignment=ID` shows one, by recording."""
     context = {"labellers": labellers(project), "orders": list(Assignment.Order)}
     if (pk := id_in(request, "assignment")) is not None:
         if not (found := workload(project, assignments_of(project).filter(pk=pk))):

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, NamedTuple
 
+from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation.limits import LONGEST_NAME
-from annotation.models import Recording, Role
+from annotation.models import Project, Recording, Role
 from annotation.selectors.access import require, role_in, visible_to
 from annotation.selectors.projects import with_totals
+from annotation.services.veil import Veil
 from ml.time import Span
 
 Context = dict[str, Any]
@@ -31,6 +33,7 @@ class Page(NamedTuple):
 PAGES = {
     "overview": Page(Role.VIEWER),
     "label": Page(Role.ANNOTATOR),
+    "practice": Page(Role.ANNOTATOR, "label"),
     "review": Page(Role.ANNOTATOR),
     "map": Page(Role.ANNOTATOR),
     "speakers": Page(Role.ANNOTATOR),
@@ -41,6 +44,7 @@ PAGES = {
     "simulate": Page(Role.REVIEWER, "progress", "Simulate"),
     "team": Page(Role.VIEWER, tab="People"),
     "assignments": Page(Role.REVIEWER, "team", "Assignments"),
+    "scores": Page(Role.ANNOTATOR, "team", "Practice"),
     "agreement": Page(Role.VIEWER, "team", "Agreement"),
     "disagreements": Page(Role.REVIEWER, "team", "Disagreements"),
     "pace": Page(Role.ANNOTATOR, "team", "Pace"),
@@ -74,6 +78,16 @@ def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
         return render(request, f"project/{page_name}.html", context | view(request, project, **url))
 
     return page
+
+
+def user_of(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def veil_of(request: HttpRequest, project: Project) -> Veil:
+    """Whatever shows other people's labels goes through this."""
+    return Veil(project, user_of(request), role_in(project))
 
 
 def id_in(request: HttpRequest, parameter: str) -> int | None:

@@ -4,18 +4,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotation.limits import LONGEST_NAME
+from annotation.api.assignments import AssignmentSerializer
+from annotation.limits import LONGEST_NAME, MOST_BLIND_PEOPLE
 from annotation.models import Hunt, Label, Project, Tier
 from annotation.selectors.access import visible_to
 from annotation.selectors.activity import activity
+from annotation.selectors.assignments import labellers
 from annotation.selectors.curves import curves_of
 from annotation.selectors.progress import tier_progress
-from annotation.selectors.projects import learnt_tiers, voice_label, with_totals
+from annotation.selectors.projects import everyday_tiers, learnt_tiers, voice_label, with_totals
 from annotation.selectors.recordings import differing_channels
 from annotation.selectors.voices import method_of
+from annotation.selectors.workload import Work, work_of
 from annotation.services.ingest import COMPANION_NAMES, COMPANIONS
 from annotation.services.tiers import unused_rating_tiers
-from annotation.views.base import Context, id_in, project_page
+from annotation.views.base import Context, id_in, project_page, user_of
 from annotation.views.imports import importing
 from ml.affect.methods import METHODS
 from ml.affect.scale import MOST_STEPS
@@ -32,7 +35,8 @@ def projects(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, project: Project) -> Context:
     return {
         "activity": activity(project),
-        "tiers": tier_progress(project, learnt_tiers(project).exclude(role=Tier.Role.VOICE)),
+        "tiers": tier_progress(project, everyday_tiers(project)),
+        "your_work": work_of(project, user_of(request)),
         "differing": differing_channels(project),
         "companions": {"extensions": sorted(COMPANIONS), "names": sorted(COMPANION_NAMES)},
         "importing": importing(project),
@@ -43,7 +47,8 @@ def overview(request: HttpRequest, project: Project) -> Context:
 def label(request: HttpRequest, project: Project) -> Context:
     """`?tier=T` labels one tier. Several, or none for all, are asked in turn for each segment.
 
-    `&hunt=ID` takes from a hunt's queue, and with `&step=name` from its unnamed finds.
+    `&hunt=ID` takes from a hunt's queue, and with `&step=name` from its unnamed finds. `?assignment=ID` takes from
+    one of the person's assignments, and a link that names nothing from the first that has anything to ask.
     """
     tiers = list(learnt_tiers(project))
     everyday = [tier for tier in tiers if tier.role != Tier.Role.VOICE]
@@ -58,7 +63,9 @@ def label(request: HttpRequest, project: Project) -> Context:
     hunt = _hunt(request, project)
     if hunt:
         chosen = [hunt.tier]
-    only = chosen[0] if hunt or len(names) == 1 else None
+    if work := None if hunt else _work(request, project):
+        chosen = list(work.assignment.tiers.all())
+    only = chosen[0] if hunt or len(chosen if work else names) == 1 else None
     not_voice = voice_label(project, Label.Role.NOT_VOICE)
     return {
         "tiers": everyday,
@@ -69,11 +76,14 @@ def label(request: HttpRequest, project: Project) -> Context:
         "wanted": wanted,
         "labels": list(only.labels.all()) if only else [],
         "hunt": hunt,
+        "work": work,
+        "has_company": project.memberships.count() > 1,
         "setup": {
             "tiers": [tier.pk for tier in chosen],
             "notVoice": {"tier": not_voice.tier_id, "label": not_voice.pk},
             "offersRating": bool(wanted),
             "hunt": hunt and {"id": hunt.pk, "denial": _denial(hunt)},
+            "assignment": work and AssignmentSerializer(work).data,
             "naming": bool(hunt and hunt.is_inverted and request.GET.get("step") == "name"),
         },
     }
@@ -83,6 +93,15 @@ def _hunt(request: HttpRequest, project: Project) -> Hunt | None:
     if (pk := id_in(request, "hunt")) is None:
         return None
     return get_object_or_404(Hunt.objects.exclude(labels=None), tier__project=project, pk=pk)
+
+
+def _work(request: HttpRequest, project: Project) -> Work | None:
+    if "tier" in request.GET:
+        return None
+    own, pk = work_of(project, user_of(request)), id_in(request, "assignment")
+    # The link to an assignment that has been taken away leads on to the next.
+    named = (each for each in own if each.assignment.pk == pk)
+    return next(named, None) or next((each for each in own if each.tally.to_ask), None)
 
 
 def _denial(hunt: Hunt) -> str:
@@ -112,5 +131,7 @@ def settings(request: HttpRequest, project: Project) -> Context:
         "regressors": METHODS,
         "speaker_methods": speaker_methods.METHODS,
         "speaker_method": method_of(project),
+        "most_blind_people": MOST_BLIND_PEOPLE,
+        "labellers": labellers(project).count(),
         "step_counts": range(2, MOST_STEPS + 1),
     }

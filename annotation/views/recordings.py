@@ -11,7 +11,7 @@ from annotation.selectors import audio
 from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
 from annotation.selectors.timeline import lanes
-from annotation.views.base import Context, id_in, project_page, span_in
+from annotation.views.base import Context, id_in, project_page, span_in, veil_of
 from ml.audio.spectrogram import highest_hz
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -66,6 +66,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
     view = span_in(request, "view", recording) or _around(recording, at, AUDIT_CONTEXT_MS if stretch else None)
     listed = set(recording.speakers.all())
     before, after = neighbours(recording)
+    in_view = lanes(recording, within=view, blind=stretch.tier if stretch else None)
     return {
         "page": "recordings",
         "section": "progress" if stretch else "recordings",
@@ -88,9 +89,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
         "setup": {
             "recording": _described(recording),
             "user": request.user.get_username(),
-            "lanes": LaneSerializer(
-                lanes(recording, within=view, blind=stretch.tier if stretch else None), many=True
-            ).data,
+            "lanes": LaneSerializer(veil_of(request, project).over_lanes(recording, in_view), many=True).data,
             "stretch": stretch and AuditStretchSerializer(stretch).data,
             "view": view,
             "at": at or (view.start, view.start),

@@ -11,7 +11,7 @@ const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase
 
 /**
  * @param {import("./choices.js").Tier} tier
- * @param {Record<"onAdd" | "onChoose", (label: import("./choices.js").Label) => void>} handlers
+ * @param {Record<"onAdd" | "onChoose", (label: import("./choices.js").Label) => void>} handlers without `onAdd`, none can be added
  */
 export function findLabel(tier, { onAdd, onChoose }) {
   let options = [];
@@ -28,7 +28,7 @@ export function findLabel(tier, { onAdd, onChoose }) {
       return label.id ? [label.name === name, text === wanted, begins, false, true].indexOf(true) : 3;
     };
     const found = tier.labels.filter((label) => plain(label.name).includes(wanted));
-    const offer = name && !found.some((label) => label.name === name) ? [{ name }] : [];
+    const offer = onAdd && name && !found.some((label) => label.name === name) ? [{ name }] : [];
     options = [...found, ...offer].sort((a, b) => rank(a) - rank(b)).filter((option, place) => place < LISTED || !option.id);
     select(name ? 0 : -1); // a second Enter must not give the first label
   }
@@ -76,7 +76,7 @@ export function findLabel(tier, { onAdd, onChoose }) {
     event.preventDefault();
     choose(options[selected]);
   };
-  Object.assign(input, { value: "", placeholder: `Find or add a label on ${tier.name}` });
+  Object.assign(input, { value: "", placeholder: `Find ${onAdd ? "or add " : ""}a label on ${tier.name}` });
   tell(form);
   search();
   dialog.showModal();

@@ -4,7 +4,7 @@
  * @typedef {{start_ms: number, end_ms: number}} Span
  * @typedef {Span & {recording: number, channel?: number | null}} Place
  * @typedef {{tier: number, suggestion: {label?: number, confidence?: number, rating?: number} | null, someone_new?: boolean}} Question
- * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], isCheck?: boolean}} Item
+ * @typedef {Place & {name: string, duration_ms: number, window: Span, is_piece: boolean, reason: string, questions: Question[], is_blind: boolean}} Item
  */
 import { call, inProject, newId } from "../api.js";
 
@@ -39,7 +39,7 @@ export class Feed extends EventTarget {
   #timer = 0;
 
   /**
-   * @param {{tiers: number[], hunt: number | null, naming: boolean}} asking
+   * @param {{tiers: number[], hunt: number | null, assignment: number | null, naming: boolean}} asking
    * @param {() => Place[]} inHand what is on screen or not saved yet
    */
   constructor(asking, inHand) {
@@ -97,7 +97,7 @@ export class Feed extends EventTarget {
       const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, ...wanted, in_hand });
       const isNew = (item) => !this.#takenSince.some((taken) => overlap(item, taken));
       const fresh = answer.items.filter(isNew);
-      if (wanted.check) this.check = answer.check && isNew(answer.check) ? { ...answer.check, isCheck: true } : null;
+      if (wanted.check) this.check = answer.check && isNew(answer.check) ? answer.check : null;
       // A new round reorders the queue. The item whose clip was fetched first stays next, if it is still wanted.
       const kept = keep ? this.upcoming : fresh.filter((item) => this.upcoming[0] && overlap(item, this.upcoming[0]));
       this.upcoming = [...new Set([...kept, ...fresh])];

@@ -7,22 +7,22 @@
  * @property {{id: number, denial: string} | null} hunt with the name of the answer "none of its labels"
  * @property {boolean} offersRating whether the link named a rating tier that is not there yet
  * @property {boolean} naming whether the hunt's unnamed finds are asked about, and not its queue
+ * @property {import("./assignment.js").Assignment["tally"] | null} assignment the one that is served
  */
 import { call, inProject } from "../api.js";
 import { clipOf, quietestPoint } from "../clips.js";
-import { byId, fromPage, sleep } from "../dom.js";
+import { byId, fromPage } from "../dom.js";
 import { findLabel } from "../finder.js";
 import { timelineAt } from "../links.js";
-import { Player } from "../player.js";
 import { onScale, ratingOfKey, shareOf, stepOf } from "../scale.js";
+import { Assignment } from "./assignment.js";
 import { bindLabelCommands } from "./commands.js";
 import { bindModes } from "./modes.js";
+import { Playback } from "./playback.js";
 import { drawQuestions } from "./questions.js";
 import { Session, SHORTEST_MS } from "./session.js";
-import { Stage } from "./stage.js";
 import { drawStatus } from "./status.js";
 
-const RETRY_MS = 1500;
 const FETCHED_AHEAD = 4;
 /** The share of a continuous scale that one key press moves a rating by. */
 const NUDGE = 1 / 40;
@@ -31,13 +31,15 @@ const NUDGE = 1 / 40;
 const setup = fromPage("setup");
 
 export class Page {
-  player = new Player();
-  #stage = new Stage({ onResize: (span) => this.session.resize(span), onSeek: (ms) => this.#playFrom(ms) });
+  #playback = new Playback({
+    onResize: (span) => this.session.resize(span),
+    onSeek: (ms) => this.#playback.playFrom(ms, this.session.card, this.session.card.item.window),
+  });
+  player = this.#playback.player;
+  #stage = this.#playback.stage;
+  #assignment;
   /** The card as it was last drawn. @type {import("./session.js").Card | undefined} */
   #shown;
-  /** Its clip, once that is drawn. @type {import("../clips.js").Clip | null} */
-  #clip = null;
-  #turn = 0;
   #isAdding = false;
   #drawTools;
 
@@ -46,10 +48,8 @@ export class Page {
     this.session = new Session(setup);
     this.#drawTools = bindLabelCommands(this);
     this.session.addEventListener("change", () => this.#draw());
-    this.player.addEventListener("change", () => {
-      this.#stage.follow(this.player);
-      if (this.isReady) this.#stage.notify(this.player.isBlocked ? "Press Space to hear it." : "");
-    });
+    this.#assignment = setup.assignment && new Assignment(setup.assignment, this.session);
+    this.#assignment?.addEventListener("change", () => this.#draw());
     byId("unskip").addEventListener("click", async ({ currentTarget: button }) => {
       button.blur();
       await call("POST", inProject("skips/clear/"), { tiers: setup.tiers }).finally(() => this.session.feed.refill());
@@ -58,7 +58,7 @@ export class Page {
 
   /** Nothing can be labelled before it can be seen and heard. */
   get isReady() {
-    return Boolean(this.#clip);
+    return Boolean(this.#playback.clip);
   }
 
   get hasLabels() {
@@ -74,7 +74,7 @@ export class Page {
   }
 
   play(span = this.session.card) {
-    this.player.play(this.#clip, span);
+    this.#playback.play(span);
   }
 
   /** @param {number | undefined} rating */
@@ -137,7 +137,7 @@ export class Page {
   split() {
     const [{ card }, { cursor }] = [this.session, this.#stage];
     const inside = cursor !== null && card.start_ms + SHORTEST_MS <= cursor && cursor <= card.end_ms - SHORTEST_MS;
-    this.session.split(inside ? cursor : quietestPoint(this.#clip, card));
+    this.session.split(inside ? cursor : quietestPoint(this.#playback.clip, card));
   }
 
   moveEdge(edge) {
@@ -154,17 +154,12 @@ export class Page {
     return this.#tiers.get(this.session.question.tier).tier;
   }
 
-  #playFrom(ms) {
-    const { end_ms, item } = this.session.card;
-    if (this.isReady) this.play({ start_ms: ms, end_ms: ms < end_ms ? end_ms : Math.max(ms, item.window.end_ms) });
-  }
-
   #draw() {
     const { session } = this;
     const [before, card] = [this.#shown, session.card];
     this.#shown = card;
-    drawStatus(session, setup);
-    if (card?.item !== before?.item) this.#turnTo(card?.item);
+    drawStatus(session, setup, this.#assignment);
+    if (card?.item !== before?.item) this.#playback.turnTo(card?.item, () => this.#announce());
     else if (this.isReady && (card.start_ms !== before.start_ms || card.end_ms !== before.end_ms)) this.#announce();
     if (card) {
       this.#stage.showSpan(card);
@@ -177,39 +172,16 @@ export class Page {
       };
       const handlers = { onChoose: asking((label) => session.answer(label)), onRate: asking((rating) => this.rate(rating)), onFind: asking(() => this.find()), onDeny: () => this.deny(), onNew: asking(() => this.addSpeaker()) };
       drawQuestions(card, this.#tiers, this.denial, handlers);
-      byId("is-check").hidden = !card.item.isCheck;
+      byId("is-check").hidden = !card.item.is_blind;
     }
     this.#drawTools();
     const { upcoming, check } = session.feed;
     for (const item of upcoming.slice(0, FETCHED_AHEAD).concat(check ?? [])) clipOf(item, this.player.context);
   }
 
-  /** @param {import("./feed.js").Item | undefined} item */
-  async #turnTo(item) {
-    const turn = ++this.#turn;
-    this.#clip = null;
-    this.player.stop();
-    if (!item) return;
-    this.#stage.begin(item);
-    this.#stage.notify();
-    while (turn === this.#turn) {
-      try {
-        const clip = await clipOf(item, this.player.context);
-        if (turn === this.#turn) await this.#stage.draw(clip, item);
-        if (turn !== this.#turn) return;
-        this.#clip = clip;
-        this.#drawTools();
-        return this.#announce();
-      } catch (error) {
-        if (turn === this.#turn) this.#stage.notify(`${error.message} Trying again; S skips this one.`);
-        await sleep(RETRY_MS);
-      }
-    }
-  }
-
   #announce() {
-    this.play();
-    performance.mark("earmark:ready");
+    this.#drawTools();
+    this.#playback.announce(this.session.card);
   }
 }
 

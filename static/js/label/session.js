@@ -43,10 +43,10 @@ export class Session extends EventTarget {
   #hunt;
 
   /** @param {import("./main.js").Setup} setup */
-  constructor({ tiers, notVoice, hunt, naming }) {
+  constructor({ tiers, notVoice, hunt, naming, assignment }) {
     super();
     [this.#notVoice, this.#hunt] = [notVoice, hunt?.id ?? null];
-    this.feed = new Feed({ tiers, hunt: this.#hunt, naming }, () => this.#inHand());
+    this.feed = new Feed({ tiers, hunt: this.#hunt, assignment: assignment?.id ?? null, naming }, () => this.#inHand());
     this.feed.addEventListener("change", () => this.#moveTo(this.#at));
     outbox.addEventListener("emptied", () => this.feed.keepUp());
     this.feed.refill();
@@ -61,9 +61,9 @@ export class Session extends EventTarget {
     return this.card?.questions[this.card.asking];
   }
 
-  /** Whether the card is a check that is not answered yet. */
+  /** Whether the card is a check, or looks like one, and is not answered yet. */
   get isBlind() {
-    return Boolean(this.card?.item.isCheck) && !isFinished(this.card);
+    return Boolean(this.card?.item.is_blind) && !isFinished(this.card);
   }
 
   get canUndo() {
