@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.models import Annotation, Assignment, Completion, Exclusion, Lease
 from annotation.selectors import demand
-from annotation.services import annotations, jobs, projects, tiers
+from annotation.services import annotations, ingest, jobs, projects, tiers
 from ml.time import Span
 from tests.annotation.helpers import add, say, turn
 from tests.annotation.tabs import Person, run_rounds, where
@@ -28,7 +28,9 @@ def recordings(project, tmp_path):
     for name, size in SIZES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         wav(tmp_path / name, turns([LOW, HIGH] * (size // 2)))
-        add(project, tmp_path / "days")
+        ingest.add_files(project, ingest.find_files([tmp_path / "days"]).files)
+        jobs.finish(project.jobs.all(), "ingest")
+    jobs.train_now(project)
     return {each.name: each for each in project.recordings.all()}
 
 
@@ -60,7 +62,7 @@ def tally(person, assignment):
     return found["status"], found["done"], found["segments"]
 
 
-def test_time_order_asks_every_open_segment_in_turn_until_it_is_done(team, assign, recordings, short_queues):
+def test_time_order_asks_every_open_segment_in_turn_until_it_is_done(short_queues, team, assign, recordings):
     _, first, _ = team
     say(recordings[A], turn(2), "speaker", "low")
     [work] = assign(first, folder="days/one", order="time")
@@ -76,7 +78,7 @@ def test_time_order_asks_every_open_segment_in_turn_until_it_is_done(team, assig
     assert [(each["name"], each["status"], each["done"]) for each in listed] == [(A, "done", 6), (B, "in progress", 3)]
 
 
-def test_an_assignment_has_the_queue_that_its_recordings_would_have_alone(project, team, assign, short_queues):
+def test_an_assignment_has_the_queue_that_its_recordings_would_have_alone(short_queues, project, team, assign):
     _, first, second = team
     plain = list(map(where, second.take()))
     second.leave()
@@ -85,7 +87,7 @@ def test_an_assignment_has_the_queue_that_its_recordings_would_have_alone(projec
     assert plain != sorted(plain)
 
 
-def test_the_queue_keeps_assigned_work_from_others_and_serves_both_in_full(team, assign, short_queues):
+def test_the_queue_keeps_assigned_work_from_others_and_serves_both_in_full(short_queues, team, assign):
     _, first, second = team
     [work] = assign(first, search="b.wav")
     assert sorted(map(where, second.work(check=True))) == turns_of(A, C)
@@ -188,7 +190,7 @@ def test_a_complete_stretch_counts_as_done_and_all_its_tiers_must_be(project, ow
     assert tally(first, work) == ("in progress", 1, 4)
 
 
-def test_labels_of_someone_left_out_settle_nothing_but_they_are_not_asked_twice(project, team, short_queues):
+def test_labels_of_someone_left_out_settle_nothing_but_they_are_not_asked_twice(short_queues, project, team):
     _, first, second = team
     Exclusion.objects.create(project=project, user=first.user)
     jobs.train_now(project)
