@@ -1,0 +1,116 @@
+"""Annotators who each give a label a second, with all the requests that the label page makes for that."""
+
+import http.client
+import json
+import random
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+from uuid import uuid4
+
+# As in static/js/label/feed.js.
+AHEAD, ITEMS_BETWEEN_CHECKS, SOON_S = 6, 4, 0.4
+Item = dict[str, Any]
+
+
+@dataclass
+class Tally:
+    #: The seconds that each request took, by its kind.
+    waits: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    errors: list[str] = field(default_factory=list)
+    acknowledged: list[str] = field(default_factory=list)
+
+
+class Connection:
+    def __init__(self, port: int, cookies: dict[str, str], tally: Tally) -> None:
+        self._http, self._tally = http.client.HTTPConnection("127.0.0.1", port, timeout=60), tally
+        self._headers = {
+            "Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
+            "X-CSRFToken": cookies["csrftoken"],
+            "Content-Type": "application/json",
+        }
+
+    def ask(self, kind: str, path: str, body: Item | None = None) -> bytes | None:
+        """None if it failed."""
+        began = time.perf_counter()
+        try:
+            self._http.request(
+                "POST" if body else "GET", f"/api/projects/bench/{path}", body and json.dumps(body), self._headers
+            )
+            answer = (response := self._http.getresponse()).read()
+        except (OSError, http.client.HTTPException) as error:
+            self._http.close()
+            self._tally.errors.append(f"{kind}: {error!r}")
+            return None
+        self._tally.waits[kind].append(time.perf_counter() - began)
+        if response.status >= 300:
+            self._tally.errors.append(f"{kind}: {response.status} {answer[:200]!r}")
+            return None
+        return answer
+
+
+class Annotator:
+    """`label` is the person, and `feed` what their tab does meanwhile. Each needs a thread."""
+
+    def __init__(self, port: int, cookies: dict[str, str], tier: Item, tally: Tally, *, with_audio: bool) -> None:
+        self._saving, self._fetching = Connection(port, cookies, tally), Connection(port, cookies, tally)
+        self._tier, self._tally, self._with_audio, self._holder = tier, tally, with_audio, str(uuid4())
+        self._upcoming: list[Item] = []
+        self._checks: list[Item] = []
+        self._shown: list[Item] = []
+        self._outlined: set[int] = set()
+
+    def feed(self, until: float) -> None:
+        while time.monotonic() < until:
+            if len(self._upcoming) >= AHEAD / 2 or not self._top_up():
+                time.sleep(SOON_S if len(self._upcoming) < AHEAD / 2 else 0.25)
+
+    def label(self, start: float, until: float, rng: random.Random) -> None:
+        """On the second, however long the last save took. A second with no item ready is lost."""
+        since_check, tick = 0, start + rng.random()
+        while tick < until:
+            time.sleep(max(0, tick - time.monotonic()))
+            tick = max(tick + 1, time.monotonic())
+            is_check = bool(self._checks) and since_check >= ITEMS_BETWEEN_CHECKS
+            if not (source := self._checks if is_check else self._upcoming):
+                continue
+            self._shown = [item := source[0]]
+            del source[0]
+            since_check = 0 if is_check else since_check + 1
+            label, key = rng.choice(self._tier["labels"])["id"], str(uuid4())
+            said = {"id": key, "tier": self._tier["id"], "label": label, "how": "blind" if is_check else "shown"}
+            if self._saving.ask("save", "annotations/", _place(item) | said):
+                self._tally.acknowledged.append(key)
+
+    def _top_up(self) -> bool:
+        asked = {
+            "tiers": [self._tier["id"]],
+            "holder": self._holder,
+            "count": AHEAD - len(self._upcoming),
+            "check": not self._checks,
+            "in_hand": [_place(item) for item in self._upcoming + self._checks + self._shown],
+        }
+        taken = json.loads(self._fetching.ask("queue", "queue/", asked) or "{}")
+        for items, ready in (
+            ([taken["check"]] if taken.get("check") else [], self._checks),
+            (taken.get("items", []), self._upcoming),
+        ):
+            for item in items:
+                if self._with_audio:
+                    self._fetch(item)
+                ready.append(item)
+        return bool(taken.get("items"))
+
+    def _fetch(self, item: Item) -> None:
+        recording = f"recordings/{item['recording']}"
+        for kind in ("clip", "spectrogram"):
+            self._fetching.ask(kind, f"{recording}/{kind}/?{urlencode(item['window'])}")
+        if item["recording"] not in self._outlined:
+            self._outlined.add(item["recording"])
+            self._fetching.ask("peaks", f"{recording}/peaks/?points=224")
+
+
+def _place(item: Item) -> Item:
+    return {key: item[key] for key in ("recording", "start_ms", "end_ms")}
