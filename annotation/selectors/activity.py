@@ -40,6 +40,10 @@ class Activity:
         return any(job.state == Job.State.FAILED for job in self.remarks)
 
     @property
+    def has_report(self) -> bool:
+        return bool(self.remarks or self.skipped)
+
+    @property
     def busy(self) -> bool:
         return self.adding or self.training
 

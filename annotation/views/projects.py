@@ -6,8 +6,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation.api.assignments import AssignmentSerializer
 from annotation.limits import LONGEST_NAME, MOST_BLIND_PEOPLE
-from annotation.models import Hunt, Label, Project, Tier
-from annotation.selectors.access import visible_to
+from annotation.models import Hunt, Label, Project, Role, Tier
+from annotation.selectors.access import role_in, visible_to
 from annotation.selectors.activity import activity
 from annotation.selectors.assignments import labellers
 from annotation.selectors.curves import curves_of
@@ -81,7 +81,7 @@ def label(request: HttpRequest, project: Project) -> Context:
         "setup": {
             "tiers": [tier.pk for tier in chosen],
             "notVoice": {"tier": not_voice.tier_id, "label": not_voice.pk},
-            "offersRating": bool(wanted),
+            "offersRating": bool(wanted) and role_in(project) == Role.OWNER,
             "hunt": hunt and {"id": hunt.pk, "denial": _denial(hunt)},
             "assignment": work and AssignmentSerializer(work).data,
             "naming": bool(hunt and hunt.is_inverted and request.GET.get("step") == "name"),

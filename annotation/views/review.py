@@ -4,7 +4,8 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from annotation.api.tiers import TierSerializer
-from annotation.models import Label, Project, Tier
+from annotation.models import Label, Project, Role, Tier
+from annotation.selectors.access import require, role_in
 from annotation.selectors.progress import TierProgress, tier_progress
 from annotation.selectors.projects import category_tiers, voice_label
 from annotation.views.base import Context, project_page, span_in
@@ -25,6 +26,8 @@ def review(request: HttpRequest, project: Project) -> Context:
         setup["like"] = {"recording": recording.pk, "name": recording.name, "start_ms": at.start, "end_ms": at.end}
     elif view not in ("suggested", "disputed"):
         raise Http404
+    if view == "disputed":
+        require(role_in(project), Role.REVIEWER)
     named = next((each for each in chosen.classes if each.label.name == request.GET.get("label")), None)
     if view == "suggested":
         named = named or max(chosen.classes, key=lambda each: each.suggested, default=None)

@@ -20,7 +20,7 @@ export function drawStatus({ feed: { standing, trouble }, card, question, said }
   byId("empty-title").textContent = title;
   byId("empty-title").classList.toggle("working", working);
   byId("empty-text").textContent = text;
-  for (const id of ["unskip", "to-add", "to-export", "to-find", "to-name", "to-next", "to-label"]) byId(id).hidden = !offer.split(" ").includes(id);
+  for (const way of byId("empty").querySelectorAll("a[id], button[id]")) way.hidden = !offer.split(" ").includes(way.id);
   if (!byId("unskip").hidden) byId("unskip").textContent = `Bring back ${count(standing.skipped, "skipped segment")}`;
 }
 

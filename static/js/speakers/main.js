@@ -60,6 +60,6 @@ new MutationObserver(() => {
   if (stem !== (stem = dataset.stem) || !("busy" in dataset)) load();
 }).observe(byId("state").parentElement, { childList: true });
 
-bindSamples();
+if (byId("enrol")) bindSamples();
 load();
 call("POST", inProject("clusters/")).then(refresh, (error) => complain(error.message));
