@@ -166,6 +166,7 @@ def test_with_no_share_nothing_is_hidden_or_repeated_or_looked_up(project, pair,
     projects.change(project, blind_share=0)
     with CaptureQueriesContext(connection) as made:
         assert shown_to(pair[1], answered)["lanes"]()
-        assert where(answered) not in map(where, items := pair[1].take())
+        items = pair[1].take()
+        assert where(answered) not in map(where, items)
         pair[1].answer(items[0])
     assert not [each for each in made if "blinditem" in each["sql"] or "assignment_people" in each["sql"]]
