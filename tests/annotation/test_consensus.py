@@ -1,6 +1,5 @@
 """The rule, as training and export apply it."""
 
-
 import pytest
 
 from annotation.models import Annotation
