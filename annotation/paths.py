@@ -1,6 +1,7 @@
 """Where things lie in the data folder. No path is made from a name that a user chose."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from uuid import UUID
 
@@ -36,12 +37,28 @@ def made_from(digest: str) -> list[Path]:
     return [file for kind in ("audio", "vectors") for file in _in(kind, digest[:2]).glob(f"{digest}.*")]
 
 
+def cut_from(digest: str, segmentation: str) -> list[Path]:
+    """The vectors and voiceprints of one segmentation."""
+    return [file for file in made_from(digest) if file.name.startswith(f"{digest}.{segmentation}.")]
+
+
+def stored_among(digests: Collection[str]) -> set[str]:
+    """Those that anything is still made from. Each folder is read once."""
+    folders = {_in(kind, digest[:2]) for digest in digests for kind in ("audio", "vectors")}
+    return {file.name.partition(".")[0] for folder in folders for file in folder.glob("*")} & set(digests)
+
+
 def project(project_id: int) -> Path:
     return _in("projects", str(project_id))
 
 
 def interval_vectors(project_id: int, recording_id: int, extractor: str) -> Path:
     return project(project_id) / "intervals" / f"{recording_id}.{extractor}.npy"
+
+
+def every_interval_vectors(project_id: int, recording_id: int) -> list[Path]:
+    """Of any extractor, and those that are half written."""
+    return list((project(project_id) / "intervals").glob(f"{recording_id}.*"))
 
 
 def rounds(project_id: int) -> Path:

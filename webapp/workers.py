@@ -13,7 +13,7 @@ from threading import Thread
 from django.conf import settings
 
 import webapp
-from annotation.services import jobs, mending, storage, uploads
+from annotation.services import erasures, jobs, mending, storage, uploads
 from annotation.services.processes import process_name
 from ml.cores import CORES
 
@@ -87,6 +87,7 @@ class Steward:
             for queue in self._seldom:
                 if (queue not in self._workers or self._workers[queue].has_ended) and jobs.has_work(queue):
                     self._workers[queue] = Worker(queue)
+            erasures.sweep()
             jobs.resend_stranded()
             if time.monotonic() >= self._next_tidying:
                 self._next_tidying += TIDY_EVERY_S

@@ -62,7 +62,7 @@ class Annotations(Intervals[Annotation]):
     def destroy(self, request: Request, pk: str, **url: Any) -> Response:
         """Retract an annotation. Safe to repeat."""
         for annotation in self.get_queryset().filter(pk=pk):
-            annotations.retract(annotation)
+            annotations.retract(annotation, by=self.user)
         return Response(status=204)
 
 
@@ -77,5 +77,5 @@ class Completions(Intervals[Completion]):
         return self.reply(annotations.mark_complete(author=self.user, **self.read(CompletionSerializer)), 201)
 
     def destroy(self, request: Request, **url: Any) -> Response:
-        annotations.unmark_complete(self.get_object())
+        annotations.unmark_complete(self.get_object(), by=self.user)
         return Response(status=204)

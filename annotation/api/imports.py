@@ -92,7 +92,7 @@ class Imports(mixins.ListModelMixin, InProject[Import]):
 
     def destroy(self, request: Request, **url: Any) -> Response:
         """Undo an import. Safe to repeat."""
-        imports.undo_import(self.get_object())
+        imports.undo_import(self.get_object(), by=self.user)
         return Response(status=204)
 
     @extend_schema(request=dict, responses=dict)

@@ -58,7 +58,7 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, View[Project]):
         project, changes = self._owned(), self.read(ProjectSerializer, partial=True)
         if changes.get("name", project.name) != project.name:
             require_server_owner(self.user)
-        return self.reply(projects.change(project, **changes))
+        return self.reply(projects.change(project, by=self.user, **changes))
 
     def destroy(self, request: Request, **url: Any) -> Response:
         """Delete the project with its audio and labels. This cannot be undone."""

@@ -34,6 +34,10 @@ class Speakers(Serializer):
     speakers = serializers.ListField(child=Own(Label), max_length=2000)
 
 
+class Removal(Serializer):
+    with_releases = serializers.BooleanField(default=False, help_text="Delete the releases that hold it, or else 409.")
+
+
 class Picture(StretchFields):
     columns = serializers.IntegerField(min_value=50, max_value=2000, default=1000, help_text="About its width.")
 
@@ -88,12 +92,13 @@ class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Rec
     @extend_schema(request=Speakers)
     def partial_update(self, request: Request, **url: Any) -> Response:
         """Set the only speakers to suggest in this recording. An empty list lifts the limit."""
-        recordings.set_speakers(recording := self.get_object(), **self.read(Speakers))
+        recordings.set_speakers(recording := self.get_object(), by=self.user, **self.read(Speakers))
         return self.reply(recording)
 
+    @extend_schema(parameters=[Removal], responses={204: None, 409: None})
     def destroy(self, request: Request, **url: Any) -> Response:
-        """Remove the recording with its annotations. This cannot be undone."""
-        recordings.remove(self.get_object())
+        """Delete the recording with its audio, its annotations and all that was made from it. This cannot be undone."""
+        recordings.remove(self.get_object(), by=self.user, **self.read(Removal, request.query_params.dict()))
         return Response(status=204)
 
     @extend_schema(parameters=[StretchFields], responses={(200, "audio/wav"): bytes})

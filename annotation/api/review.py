@@ -148,7 +148,7 @@ class Segments(InProject[Annotation]):
     def uphold(self, request: Request, **url: Any) -> Response:
         """Keep these annotations, and list them as disputed no more."""
         asked = self.read(Upheld)
-        uphold(self.project, asked["annotations"], upheld=asked["upheld"])
+        uphold(self.project, asked["annotations"], by=self.user, upheld=asked["upheld"])
         return Response(status=204)
 
     @extend_schema(parameters=[Like])

@@ -85,7 +85,7 @@ class Speakers(InProject[Label]):
     @extend_schema(request=None, responses={201: LabelSerializer})
     def create(self, request: Request, **url: Any) -> Response:
         """Add a speaker with a number for a name, for a voice that is new."""
-        return Response(LabelSerializer(enrolments.add_new_speaker(self.project)).data, 201)
+        return Response(LabelSerializer(enrolments.add_new_speaker(self.project, self.user)).data, 201)
 
     @extend_schema(request=Verify, responses=MatchSerializer(many=True))
     @action(["POST"], detail=False, parser_classes=[MultiPartParser])

@@ -78,15 +78,15 @@ class Tiers(mixins.ListModelMixin, InProject[Tier]):
 
     @extend_schema(responses={201: NewTier})
     def create(self, request: Request, **url: Any) -> Response:
-        return Response(NewTier(tiers.add_tier(self.project, **self.read(TierSerializer))).data, 201)
+        return Response(NewTier(tiers.add_tier(self.project, by=self.user, **self.read(TierSerializer))).data, 201)
 
     @extend_schema(request=TierChange)
     def partial_update(self, request: Request, **url: Any) -> Response:
-        return self.reply(tiers.change_tier(self.get_object(), **self.read(TierChange, partial=True)))
+        return self.reply(tiers.change_tier(self.get_object(), by=self.user, **self.read(TierChange, partial=True)))
 
     def destroy(self, request: Request, **url: Any) -> Response:
         """Only a tier without annotations can be deleted."""
-        tiers.delete_tier(self.get_object())
+        tiers.delete_tier(self.get_object(), by=self.user)
         return Response(status=204)
 
 
@@ -98,20 +98,20 @@ class Labels(InProject[Label]):
 
     def create(self, request: Request, **url: Any) -> Response:
         """If the tier has a label of this name, that one is returned."""
-        return self.reply(tiers.add_label(**self.read(LabelSerializer)), 201)
+        return self.reply(tiers.add_label(by=self.user, **self.read(LabelSerializer)), 201)
 
     @extend_schema(request=LabelChange)
     def partial_update(self, request: Request, **url: Any) -> Response:
-        return self.reply(tiers.change_label(self.get_object(), **self.read(LabelChange, partial=True)))
+        return self.reply(tiers.change_label(self.get_object(), by=self.user, **self.read(LabelChange, partial=True)))
 
     def destroy(self, request: Request, **url: Any) -> Response:
         """Only a label that no annotation uses can be deleted."""
-        tiers.delete_label(self.get_object())
+        tiers.delete_label(self.get_object(), by=self.user)
         return Response(status=204)
 
     @extend_schema(request=Merge, responses={204: None})
     @action(["POST"], detail=True)
     def merge(self, request: Request, **url: Any) -> Response:
         """Move this label's annotations to another, and delete it."""
-        tiers.merge_labels(self.get_object(), **self.read(Merge))
+        tiers.merge_labels(self.get_object(), by=self.user, **self.read(Merge))
         return Response(status=204)

@@ -13,6 +13,8 @@ from annotation.api import (
     clusters,
     edits,
     exports,
+    guidelines,
+    history,
     hunts,
     imports,
     jobs,
@@ -43,6 +45,12 @@ project.register("invitations", members.Invitations, "invitations")
 project.register("tiers", tiers.Tiers, "tiers")
 project.register("labels", tiers.Labels, "labels")
 project.register("uploads", uploads.Uploads, "uploads")
+project.register("tiers", guidelines.GuidedTiers, "guided-tiers")
+project.register("labels", guidelines.GuidedLabels, "guided-labels")
+project.register("guidelines", guidelines.Guidelines, "guidelines")
+project.register("examples", guidelines.Examples, "examples")
+project.register("history", history.History, "history")
+project.register("uploads", recordings.Uploads, "uploads")
 project.register("recordings", recordings.Recordings, "recordings")
 project.register("recordings", timeline.Timelines, "timelines")
 project.register("segments", review.Segments, "segments")

@@ -2,6 +2,8 @@ from annotation.models.agreement import Comparison, Exclusion
 from annotation.models.annotations import Annotation, Completion, Edit, ImportedSuggestion, Interval
 from annotation.models.assignments import Assignment
 from annotation.models.audits import Sighting, Stretch
+from annotation.models.guidelines import Example
+from annotation.models.history import Change, Erasure, Patch, Step
 from annotation.models.hunts import Denial, Hunt
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
@@ -18,12 +20,15 @@ __all__ = [
     "Annotation",
     "Assignment",
     "BlindItem",
+    "Change",
     "Check",
     "Comparison",
     "Completion",
     "Denial",
     "Edit",
     "Enrolment",
+    "Erasure",
+    "Example",
     "Exclusion",
     "Fit",
     "Hunt",
@@ -37,6 +42,7 @@ __all__ = [
     "Microphone",
     "MovedEdges",
     "Naming",
+    "Patch",
     "PracticeAnswer",
     "Project",
     "QueueItem",
@@ -48,6 +54,7 @@ __all__ = [
     "Simulation",
     "Skip",
     "Source",
+    "Step",
     "Stretch",
     "Tier",
     "Tuning",

@@ -75,6 +75,7 @@ class Tier(models.Model):
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.CATEGORY)
     role = models.CharField(max_length=16, choices=Role, blank=True)
     hide_suggestions = models.BooleanField(default=False)
+    guideline = models.TextField(blank=True, db_default="", default="")
     #: The ends of a rating tier's scale.
     low = models.FloatField(default=-1)
     high = models.FloatField(default=1)
@@ -112,6 +113,7 @@ class Label(models.Model):
     tier = models.ForeignKey(Tier, models.CASCADE, related_name="labels")
     name = models.CharField(max_length=LONGEST_NAME)
     colour = models.CharField(max_length=7)
+    guideline = models.TextField(blank=True, db_default="", default="")
     role = models.CharField(max_length=16, choices=Role, blank=True)
 
     class Meta:

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import models
 
 from annotation.limits import LONGEST_NAME
-from annotation.models.projects import Project
+from annotation.models.projects import Project, Recording
 
 
 class Import(models.Model):
@@ -51,6 +51,8 @@ class Release(models.Model):
     author = models.ForeignKey(User, models.PROTECT)
     format = models.CharField(max_length=32)
     options = models.JSONField(default=dict)
+    #: The ids of the recordings that the project had by then, and that it does not hold.
+    left_out = models.JSONField(default=list)
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
     created = models.DateTimeField(auto_now_add=True)
@@ -61,3 +63,6 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def holds(self, recording: Recording) -> bool:
+        return recording.created <= self.created and recording.pk not in self.left_out

@@ -1,6 +1,7 @@
 """Who speaks on the channels that are one person's own."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
@@ -9,11 +10,19 @@ from annotation.models import Label, Tier
 from annotation.selectors.marks import TierMarks
 from ml.arrays import Ints, Mask, Records
 
+PLACEHOLDER = r":[0-9]$"
+
 
 def placeholders(tier: Tier) -> QuerySet[Label]:
     """The speakers like `day1/talk:2`, who stand for a channel that nobody has named."""
-    speakers = tier.labels.filter(name__regex=r":[0-9]$", microphones__isnull=False).distinct()
+    speakers = tier.labels.filter(name__regex=PLACEHOLDER, microphones__isnull=False).distinct()
     return speakers.exclude(Exists(tier.annotation_set.filter(label=OuterRef("pk"))))
+
+
+def unused_speakers(among: Collection[int]) -> QuerySet[Label]:
+    """Those that are still called after a channel, and that nothing refers to."""
+    unused = dict.fromkeys(["annotation", "enrolments", "importedsuggestion", "microphones", "recordings"])
+    return Label.objects.filter(pk__in=among, name__regex=PLACEHOLDER, **unused)
 
 
 def channel_speakers(marks: TierMarks, spans: Records) -> Ints:

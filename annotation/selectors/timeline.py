@@ -89,7 +89,7 @@ def _versions(recording: Recording, tiers: list[Tier], fits: dict[int, Fit]) -> 
 
     # An undo leaves the counts as they were, but not the latest retraction. A merge of labels changes their sum.
     said = by_tier(Annotation.with_retracted, Count("start_ms"), Count("retracted"), Max("retracted"), Sum("label"))
-    complete = by_tier(Completion.objects, Count("pk"), Max("pk"))
+    complete = by_tier(Completion.objects, Count("pk"), Max("pk"), Sum("pk"))
     imports = recording.project.imports.aggregate(Count("pk"), Count("undone"))
     voice = next(said.get(tier.pk) for tier in tiers if tier.role == Tier.Role.VOICE)
 

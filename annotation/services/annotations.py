@@ -1,6 +1,7 @@
 """What people say about recordings."""
 
 import re
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -8,8 +9,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.limits import LONGEST_TEXT
-from annotation.models import Annotation, Completion, Label, Recording, Tier
+from annotation.models import Annotation, Change, Completion, Label, Project, Recording, Tier
+from annotation.services import rights, summaries
 from annotation.services.jobs import note_change, request_round
+from annotation.services.ledger import Entry, noting
+from annotation.templatetags.figures import duration
 from ml.errors import EarmarkError
 from ml.time import Span
 
@@ -35,10 +39,13 @@ def annotate(
     said = {"recording": recording, "start_ms": span.start, "end_ms": span.end, "channel": channel, "tier": tier}
     value = {"label": label, "rating": rating, "text": text}
     check(Annotation(**said, **value))
+    rights.require_sayable(author, recording.project, [how])
     annotation, created = Annotation.with_retracted.get_or_create(
         id=id, defaults=said | value | {"author": author, "how": how, "is_piece": is_piece}
     )
     if created:
+        with noting(recording.project, author, Change.Kind.LABELS) as entry:
+            note(entry, author, added=[annotation])
         note_change(recording.project)
     elif (annotation.author, annotation.recording, annotation.span, annotation.tier) != (author, recording, span, tier):
         raise EarmarkError("That id belongs to another annotation. Make a new one for each.")
@@ -46,35 +53,79 @@ def annotate(
 
 
 @transaction.atomic
-def retract(annotation: Annotation) -> None:
+def retract(annotation: Annotation, *, by: User | None = None) -> None:
+    """By its author, unless someone else is named."""
+    project, by = annotation.tier.project, by or annotation.author
+    rights.require_changeable(by, project, [annotation])
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if Annotation.objects.filter(pk=annotation.pk).update(retracted=timezone.now()):
-        note_change(annotation.tier.project)
+        with noting(project, by, Change.Kind.LABELS) as entry:
+            note(entry, by, retracted=[annotation])
+        note_change(project)
 
 
-@transaction.atomic
+def note(
+    entry: Entry,
+    by: User,
+    added: Sequence[Annotation] = (),
+    retracted: Sequence[Annotation] = (),
+    is_back: bool = False,
+) -> None:
+    """Put annotations that have been saved or retracted into the history."""
+    entry.added += added
+    entry.retracted += retracted
+    if any(each.how == Annotation.How.DECIDED for each in added):
+        entry.change.kind = Change.Kind.DECISION
+    if added or retracted:
+        entry.say(summaries.of_annotations(added, retracted, by.pk, is_back))
+
+
 def mark_complete(*, recording: Recording, span: Span, tier: Tier, author: User) -> Completion:
-    recording.check_span(span)
-    request_round(recording.project)
-    return Completion.objects.create(
-        recording=recording, tier=tier, start_ms=span.start, end_ms=span.end, author=author
-    )
+    stretch = Completion(recording=recording, tier=tier, start_ms=span.start, end_ms=span.end)
+    with noting(recording.project, author, Change.Kind.LABELS) as entry:
+        return add_complete(entry, stretch, author)
 
 
 @transaction.atomic
-def unmark_complete(completion: Completion) -> None:
-    request_round(completion.tier.project)
-    completion.delete()
+def unmark_complete(completion: Completion, *, by: User) -> None:
+    rights.require_own(by, project := completion.tier.project, [completion.author_id], "complete stretch")
+    request_round(project)
+    with noting(project, by, Change.Kind.LABELS, _of_stretch(completion, "no longer complete")) as entry:
+        entry.places.append(completion)
+        entry.delete(Completion.objects.filter(pk=completion.pk))
 
 
-@transaction.atomic
-def clear_complete(*, recording: Recording, span: Span, tier: Tier) -> None:
-    """Take `span` out of every complete stretch. What is left of each stays its author's."""
-    recording.check_span(span)
-    request_round(recording.project)
-    for old in Completion.objects.filter(recording=recording, tier=tier, start_ms__lt=span.end, end_ms__gt=span.start):
-        old.delete()
-        for rest in old.span.without([span]):
-            mark_complete(recording=recording, span=rest, tier=tier, author=old.author)
+def add_complete(entry: Entry, stretch: Completion, author: User) -> Completion:
+    stretch.recording.check_span(stretch.span)
+    request_round(stretch.recording.project)
+    stretch.author = author
+    entry.say(_of_stretch(stretch, "complete"))
+    entry.places.append(stretch)
+    return entry.create(stretch)
+
+
+def clear_complete(entry: Entry, stretch: Completion, by: User) -> None:
+    """Take the stretch out of those that are complete. What is left of each stays its author's.
+
+    An annotator takes it out of their own only, and is refused if they have none there.
+    """
+    stretch.recording.check_span(span := stretch.span)
+    request_round(project := stretch.recording.project)
+    here = {"recording": stretch.recording, "tier": stretch.tier}
+    met = list(Completion.objects.filter(**here, start_ms__lt=span.end, end_ms__gt=span.start))
+    if not rights.reviews(by, project):
+        met = [each for each in met if each.author_id == by.pk] or met
+        rights.require_own(by, project, (each.author_id for each in met), "complete stretch")
+    entry.say(_of_stretch(stretch, "no longer complete"))
+    entry.places.append(stretch)
+    entry.delete(Completion.objects.filter(pk__in=[each.pk for each in met]))
+    for old in met:
+        for start, end in old.span.without([span]):
+            entry.create(Completion(**here, start_ms=start, end_ms=end, author_id=old.author_id))
+
+
+def _of_stretch(stretch: Completion, state: str) -> str:
+    return f"Marked {duration(stretch.span.length)} as {state}"
 
 
 def check(annotation: Annotation) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from uuid import UUID
 
 import numpy as np
@@ -9,11 +10,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.models import Annotation, Completion, Edit, Project, Tier
+from annotation.models import Annotation, Change, Completion, Edit, Project, Tier
 from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import PLACED, as_marks
-from annotation.services.annotations import check, clear_complete, mark_complete
+from annotation.services import rights
+from annotation.services.annotations import add_complete, check, clear_complete, note
 from annotation.services.jobs import note_change
+from annotation.services.ledger import Entry, noting
+from annotation.templatetags.figures import count
 from ml.errors import ConflictError, EarmarkError
 from ml.learning.coverage import marks, touched
 
@@ -30,13 +34,14 @@ def apply_edit(
     incomplete: Sequence[Completion] = (),
     if_unlabelled: bool = False,
     force: bool = False,
+    entry: Entry | None = None,
 ) -> bool:
     """Returns whether the edit is new: one that is sent again does nothing.
 
     Adding a retracted annotation brings it back as it was, with its author. So swapping `add` and `remove` is an undo.
     Unless `force` is set, the edit is refused if part of it has been done already, which means that its author had not
     seen a later change. With `if_unlabelled`, so is one that adds where there is now an annotation, other than
-    in the very place of one that it removes.
+    in the very place of one that it removes. It is a change of its own in the history, unless it is part of an `entry`.
     """
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if not Edit.objects.get_or_create(id=id, defaults={"project": project, "author": author})[1]:
@@ -50,6 +55,8 @@ def apply_edit(
     going = [known[pk] for pk in remove if pk in known and not known[pk].retracted]
     returning = [known[each.pk] for each in add if each.pk in known and known[each.pk].retracted]
     new = [each for each in add if each.pk not in known]
+    rights.require_changeable(author, project, going + returning)
+    rights.require_sayable(author, project, (each.how for each in new))
     if len(going + returning + new) < len(ids) and not force:
         raise ConflictError("It was changed in another tab, or by someone else, before this edit arrived.")
 
@@ -71,10 +78,12 @@ def apply_edit(
             [annotation.original_tier] = before
     Annotation.objects.bulk_create(new)
 
-    for stretch in incomplete:
-        clear_complete(recording=stretch.recording, span=stretch.span, tier=stretch.tier)
-    for stretch in complete:
-        mark_complete(recording=stretch.recording, span=stretch.span, tier=stretch.tier, author=author)
+    with nullcontext(entry) if entry else noting(project, author, Change.Kind.LABELS) as noted:
+        note(noted, author, returning + new, going, is_back=not new)
+        for stretch in incomplete:
+            clear_complete(noted, stretch, author)
+        for stretch in complete:
+            add_complete(noted, stretch, author)
     note_change(project, max(_taught(going), _taught(returning + new)))
     return True
 
@@ -86,9 +95,13 @@ def _taught(annotations: Sequence[Annotation]) -> int:
     return len(learnt) - max(traced - 1, 0)
 
 
-def uphold(project: Project, ids: Collection[UUID], *, upheld: bool = True) -> None:
+def uphold(project: Project, ids: Collection[UUID], *, by: User, upheld: bool = True) -> None:
     """Record that someone has listened again and keeps these labels, whatever the model makes of them."""
-    Annotation.objects.filter(tier__project=project, pk__in=ids).update(upheld=upheld)
+    kept = Annotation.objects.filter(tier__project=project, pk__in=ids).exclude(upheld=upheld)
+    with noting(project, by, Change.Kind.DECISION) as entry:
+        entry.places += kept
+        entry.say(f"{'Kept' if upheld else 'Reopened'} {count(len(entry.places), 'label')} that the model disputes")
+        entry.update(kept, upheld=upheld)
 
 
 def _meets_others(annotations: Sequence[Annotation]) -> bool:

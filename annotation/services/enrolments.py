@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation import paths
@@ -16,7 +17,7 @@ from annotation.limits import LONGEST_PATH, MOST_ENROLMENTS
 from annotation.models import Enrolment, Label, Project
 from annotation.selectors import voices
 from annotation.selectors.roster import known_speakers_of
-from annotation.services import jobs, tiers
+from annotation.services import erasures, jobs, tiers
 from annotation.services.names import clean_name
 from annotation.services.voiceprints import print_enrolment
 from ml.arrays import Floats
@@ -63,6 +64,7 @@ def enrol(project: Project, name: str, files: Sequence[tuple[str, Path]]) -> lis
 def remove(project: Project, enrolments: Sequence[Enrolment]) -> None:
     """With their voiceprints. The speakers and their labels stay."""
     jobs.request_round(project)
+    erasures.order(project)
     for enrolment in enrolments:
         for file in paths.voices(project.pk).glob(f"*.{enrolment.digest}.npy"):
             file.unlink(missing_ok=True)
@@ -70,7 +72,7 @@ def remove(project: Project, enrolments: Sequence[Enrolment]) -> None:
 
 
 @transaction.atomic
-def add_new_speaker(project: Project) -> Label:
+def add_new_speaker(project: Project, by: User | None = None) -> Label:
     """One called `Speaker 3` or the like. The label that is then given starts a round, so the voice is soon known."""
     Project.objects.filter(pk=project.pk).update(pending=project.batch_size - 1)  # which also locks the project
     tier = voices.speaker_tier(project)
@@ -80,7 +82,7 @@ def add_new_speaker(project: Project) -> Label:
         return unused
     taken = set(tier.labels.values_list("name", flat=True))
     names = (f"Speaker {n}" for n in count(len(taken) + 1))
-    return tiers.add_label(tier, name=next(name for name in names if name not in taken))
+    return tiers.add_label(tier, name=next(name for name in names if name not in taken), by=by)
 
 
 class Verifier:

@@ -8,10 +8,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.limits import LARGEST_EDIT
-from annotation.models import Annotation, Edit, Naming, Project
+from annotation.models import Annotation, Change, Edit, Naming, Project
 from annotation.selectors.clusters import Clustering
-from annotation.services import jobs, tiers
+from annotation.services import jobs, rights, tiers
 from annotation.services.edits import apply_edit
+from annotation.services.ledger import noting
+from annotation.services.summaries import of_revert, quoted
+from annotation.templatetags.figures import count
 from ml.errors import ConflictError
 
 
@@ -43,13 +46,24 @@ def name_cluster(
         )
         for pk, each in zip(naming.annotation_ids, members, strict=True)
     ]
-    apply_edit(project, id=id, author=author, add=annotations)
+    with noting(project, author, Change.Kind.NAMING, _in_words(naming)) as entry:
+        apply_edit(project, id=id, author=author, add=annotations, entry=entry)
+        entry.created(naming)
     return naming
 
 
 @transaction.atomic
 def undo(naming: Naming, *, author: User) -> None:
     """Retract its annotations. Any that people have corrected since stay corrected."""
-    jobs.request_round(naming.project)
-    apply_edit(naming.project, id=uuid4(), author=author, remove=naming.annotation_ids, force=True)
-    naming.delete()
+    project, row = naming.project, Naming.objects.filter(pk=naming.pk)
+    rights.require_own(author, project, [naming.author_id], "naming")
+    jobs.request_round(project)
+    its_own = {"patches__model": row.model._meta.label_lower, "patches__keys": [str(naming.pk)]}
+    made = project.changes.filter(**its_own, patches__before__isnull=True, revert=None).first()
+    with noting(project, author, Change.Kind.NAMING, of_revert(_in_words(naming)), reverts=made) as entry:
+        apply_edit(project, id=uuid4(), author=author, remove=naming.annotation_ids, force=True, entry=entry)
+        entry.delete(row)
+
+
+def _in_words(naming: Naming) -> str:
+    return f"Named a cluster of {count(naming.segments, 'segment')} {quoted(naming)}"

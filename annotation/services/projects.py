@@ -1,17 +1,15 @@
 import re
-import shutil
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation import paths
 from annotation.limits import LONGEST_NAME
-from annotation.models import Job, Label, Project, Role, Tier
-from annotation.services import tiers
+from annotation.models import Change, Job, Label, Project, Role, Tier
+from annotation.services import erasures, tiers
 from annotation.services.jobs import request_round, request_voices
+from annotation.services.ledger import Entry, noting
 from annotation.services.names import clean_name
-from annotation.services.storage import discard_unused
 from ml.errors import EarmarkError
 from ml.speaker.methods import ONNX
 
@@ -50,7 +48,13 @@ def name_like(text: str) -> str:
 
 
 @transaction.atomic
-def change(project: Project, **changes: Any) -> Project:
+def change(project: Project, *, by: User | None = None, **changes: Any) -> Project:
+    with noting(project, by, Change.Kind.SCHEME) as entry:
+        set_project(entry, project, changes)
+    return project
+
+
+def set_project(entry: Entry, project: Project, changes: dict[str, Any]) -> None:
     if "name" in changes:
         changes["name"] = _free_name(changes["name"], keeping=project)
     if changes.get("features", project.features) != project.features:
@@ -64,23 +68,19 @@ def change(project: Project, **changes: Any) -> Project:
         raise EarmarkError(NO_MODEL)
     if any(changes.get(name) not in (None, getattr(project, name)) for name in ("blind_share", "blind_people")):
         request_round(project)  # which opens the blind items that need more answers now
-    Project.objects.filter(pk=project.pk).update(**changes)
-    project.refresh_from_db(fields=list(changes))
+    entry.set(project, "the project", **changes)
     if "speaker_method" in changes:
         project.jobs.filter(kind=Job.Kind.VOICES, state=Job.State.FAILED).delete()
         request_voices(project)
-    return project
 
 
+@transaction.atomic
 def delete(project: Project) -> None:
     """With its labels and releases, its audio unless another project has that too, and everything derived from them."""
-    folders = paths.project(project.pk), paths.releases(project.pk)
-    digests = {row.digest for rows in (project.recordings, project.jobs) for row in rows.all() if row.digest}
-    project.delete()
-    for digest in digests:
-        discard_unused(digest)
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+    for row in Project.objects.select_for_update().filter(pk=project.pk):
+        digests = [digest for rows in (row.recordings, row.jobs) for digest in rows.values_list("digest", flat=True)]
+        erasures.order(row, digests=digests)
+        row.delete()
 
 
 def _free_name(text: str, keeping: Project | None = None) -> str:

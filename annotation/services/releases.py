@@ -48,6 +48,11 @@ def create(project: Project, *, name: str, author: User, format: str, options: O
                 digest.update(chunk)
         release.size, release.sha256 = draft.stat().st_size, digest.hexdigest()
         with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            present = set(project.recordings.values_list("pk", flat=True))
+            if (held := {entry.pk for entry in export.selection.entries}) - present:
+                raise ConflictError("A recording was deleted while the release was being made. Make it again.")
+            release.left_out = sorted(present - held)
             release.save()
             draft.replace(paths.release(project.pk, release.pk))
     except IntegrityError:

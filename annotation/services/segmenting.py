@@ -12,7 +12,7 @@ from annotation import paths
 from annotation.limits import LONGEST_NAME, MOST_LABELS
 from annotation.models import Job, Project, Recording
 from annotation.selectors.audio import stored_audio
-from annotation.selectors.microphones import placeholders
+from annotation.selectors.microphones import unused_speakers
 from annotation.selectors.voices import speaker_tier
 from annotation.services import jobs, storage, tiers, tunings
 from annotation.services.claims import Claim
@@ -61,11 +61,9 @@ def name_channels(recording: Recording, rows: Records) -> None:
 
 def forget_channels(recording: Recording) -> None:
     """With their speakers, unless those are in use."""
-    tier = speaker_tier(recording.project)
-    speakers = list(placeholders(tier).filter(microphones__recording=recording).values_list("pk", flat=True))
+    speakers = list(recording.microphones.values_list("speaker", flat=True))
     recording.microphones.all().delete()
-    unused = dict.fromkeys(["annotation", "enrolments", "importedsuggestion", "microphones", "recordings"])
-    tier.labels.filter(pk__in=speakers, **unused).delete()
+    unused_speakers(speakers).delete()
 
 
 @transaction.atomic
@@ -118,8 +116,10 @@ def run(claim: Claim) -> None:
                 forget_channels(recording)
             Project.objects.filter(pk=project.pk).update(recuts=F("recuts") + int(recording.segmentation != before))
     if not Recording.objects.filter(digest=recording.digest, segmentation=before).exists():
-        with suppress(OSError):  # Windows will not delete a file that a round has mapped
-            paths.vectors(recording.digest, before, project.extractor).unlink()
+        for file in paths.cut_from(recording.digest, before):
+            with suppress(OSError):  # Windows will not delete a file that a round has mapped
+                file.unlink()
+    tunings.discard_unused(project)
     storage.discard_unused(recording.digest)  # if the recording was removed meanwhile
 
 

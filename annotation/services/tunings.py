@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation import paths
-from annotation.models import MovedEdges, Project, Recording, Tuning
+from annotation.models import Job, MovedEdges, Project, Recording, Tuning
 from annotation.selectors.corrections import Verdict, by_ear, confirmations, corrections
 from ml.audio.read import Reader
 from ml.files import load_array
@@ -38,6 +38,15 @@ def tuning_for(project: Project, asked: datetime) -> Tuning:
         # If another worker was quicker, its weights stand.
         project.tunings.get_or_create(name=name, defaults={"weights": stored, "corrections": len(said), "checked": now})
     return project.tunings.get(name=name)
+
+
+def discard_unused(project: Project) -> None:
+    """Weights are learnt from recordings that may have been deleted, so they stay only while segments need them."""
+    now = timezone.now()
+    if not project.jobs.filter(kind__in=Job.QUEUES["ingest"], state__in=Job.UNFINISHED).exists():
+        keys = project.recordings.order_by().values_list("segmentation", flat=True).distinct()
+        used = [name for name in project.tunings.values_list("name", flat=True) if any(name in key for key in keys)]
+        project.tunings.filter(checked__lt=now).exclude(name__in=used).exclude(weights=b"").delete()
 
 
 def note_moved_edges(project: Project, recording: Recording | None = None) -> None:

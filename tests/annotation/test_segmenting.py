@@ -55,7 +55,9 @@ def test_only_edges_that_were_nudged_count_as_corrections_and_they_outlive_their
     say(talk, widened, "speaker", "high")
     say(talk, third, "speaker", "low")
     say(talk, Span(fourth.start + 450, fourth.end), "event", "laugh")
-    say(talk, Span(fourth.start + 100, fourth.end), "affect", "sad", how="imported")
+    imported = say(talk, Span(fourth.start + 100, fourth.end), "affect", "sad")
+    imported.how = "imported"
+    imported.save()
     again(project, "--detector", "forest")
     tunings.note_moved_edges(project)
     assert corrections(project, 10) == [

@@ -47,7 +47,10 @@ class Command(EarmarkCommand):
         features = features or (existing.features if existing else Project.Features.ENCODER)
         self._fetch_model(features)
         target = projects.change(
-            projects.get_or_create(project, people.owner()), features=features, **batches.settings_in(options)
+            projects.get_or_create(project, people.owner()),
+            by=people.owner(),
+            features=features,
+            **batches.settings_in(options),
         )
         own = ingest.add_files(target, found.files, clips=clips, channels_are=channels)
         failed = self._report(target, batches.work_through(target, own, "Adding"))

@@ -83,7 +83,7 @@ class Command(EarmarkCommand):
     def _undo(self, project: Project) -> None:
         if not (last := project.imports.filter(undone=None).first()):
             raise EarmarkError(f'"{project}" has no import to undo.')
-        undo_import(last)
+        undo_import(last, by=people.owner())
         self.say(f"Took back the import of {last}.")
         jobs.train_now(project)
 

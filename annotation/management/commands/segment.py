@@ -7,7 +7,7 @@ from annotation.management.base import EarmarkCommand
 from annotation.models import Job, Project
 from annotation.selectors.matching import Matcher
 from annotation.selectors.projects import project_named
-from annotation.services import jobs, projects, segmenting
+from annotation.services import jobs, people, projects, segmenting
 from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
 
@@ -24,7 +24,7 @@ class Command(EarmarkCommand):
         target = project_named(project)
         matcher = Matcher(target.recordings.all())
         chosen = list(dict.fromkeys(map(matcher, recording))) or list(target.recordings.all())
-        projects.change(target, **batches.settings_in(options))
+        projects.change(target, by=people.owner(), **batches.settings_in(options))
         if not (own := segmenting.segment_again(target, chosen, channels)):
             raise EarmarkError(
                 "There is nothing to segment: a recording that was added with --clips stays one segment."

@@ -8,7 +8,7 @@ from annotation.management.voices import compare_voices
 from annotation.selectors.clusters import Clustering
 from annotation.selectors.projects import project_named
 from annotation.selectors.roster import roster
-from annotation.services import jobs, projects
+from annotation.services import jobs, people, projects
 from annotation.templatetags.figures import count
 from ml.charts import cell
 from ml.speaker.embeddings import from_folder
@@ -32,9 +32,9 @@ class Command(EarmarkCommand):
         target = project_named(project)
         if model:
             self.say(f"The model gives {from_folder(model := model.resolve()).size} values for a voice.")
-            projects.change(target, speaker_method=ONNX, speaker_model=str(model))
+            projects.change(target, by=people.owner(), speaker_method=ONNX, speaker_model=str(model))
         elif method:
-            projects.change(target, speaker_method=method)
+            projects.change(target, by=people.owner(), speaker_method=method)
         made = compare_voices(target)
         jobs.train_now(target)
         clustering = Clustering(target, made)

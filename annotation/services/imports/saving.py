@@ -10,11 +10,23 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotation.models import Annotation, Completion, Import, ImportedSuggestion, Label, Project, Recording, Tier
+from annotation.models import (
+    Annotation,
+    Change,
+    Completion,
+    Import,
+    ImportedSuggestion,
+    Label,
+    Project,
+    Recording,
+    Tier,
+)
 from annotation.services.imports.reconciling import Reconciler
 from annotation.services.imports.statements import Reading, Said, Statements
 from annotation.services.jobs import request_round
 from annotation.services.rows import batches, insert
+from annotation.services.summaries import of_revert
+from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
 
 Speaker = Recording.speakers.through
@@ -64,13 +76,15 @@ def save(project: Project, author: User, files: Sequence[Statements], reading: R
         done.changes["mapping"] = how | {"of": sorted(mapped)}
     if has_changed:
         done.save()
+        said = f"Imported {done}: {count(done.added, 'annotation')} added, {done.replaced:,} replaced"
+        project.changes.create(author=author, kind=Change.Kind.IMPORT, summary=said, imported=done)
     else:
         done.delete()
     return done
 
 
 @transaction.atomic
-def undo_import(done: Import) -> None:
+def undo_import(done: Import, *, by: User | None = None) -> None:
     """Take out what it added and bring back what it replaced. What people have made of its labels since stays."""
     project = done.project
     request_round(project)
@@ -80,6 +94,10 @@ def undo_import(done: Import) -> None:
         builds_on_it = any(model.filter(imported=done, replaced_by=later).exists() for model in _REPLACEABLE)
         if builds_on_it or set(later.changes["sources"]) & set(done.changes["sources"]):
             raise EarmarkError(f"The later import of {later} builds on this one. Undo that first.")
+    for change in project.changes.filter(imported=done):
+        project.changes.create(
+            author=by, kind=change.kind, summary=of_revert(change.summary), imported=done, reverts=change
+        )
     for rows in (*_REPLACEABLE, Completion.objects):
         rows.filter(imported=done).delete()
     Annotation.with_retracted.filter(replaced_by=done).update(retracted=None, replaced_by=None)
@@ -94,10 +112,10 @@ def undo_import(done: Import) -> None:
             facts |= {key: before for key, (before, after) in changes.items() if facts.get(key) == after}
             setattr(recording, field, {key: value for key, value in facts.items() if value is not None})
     Recording.objects.bulk_update(recordings.values(), ["metadata", "layout"], batch_size=200)
-    unused = {"annotation": None, "importedsuggestion": None}
+    unused = {"annotation": None, "importedsuggestion": None, "guideline": ""}
     for some in batches(done.changes["labels"], 900):
-        Label.objects.filter(pk__in=some, recordings=None, microphones=None, **unused).delete()
-    Tier.objects.filter(pk__in=done.changes["tiers"], labels=None, completion=None, **unused).delete()
+        Label.objects.filter(pk__in=some, recordings=None, microphones=None, examples=None, **unused).delete()
+    Tier.objects.filter(pk__in=done.changes["tiers"], labels=None, completion=None, example=None, **unused).delete()
 
 
 _REPLACEABLE: tuple[Any, ...] = (Annotation.with_retracted, ImportedSuggestion.objects)
