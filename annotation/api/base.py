@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import pagination, serializers, views, viewsets
@@ -27,6 +28,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, EarmarkError):
         views.set_rollback()
         return Response({"detail": str(error)}, status=409 if isinstance(error, ConflictError) else 400)
+    if isinstance(error, PermissionDenied):  # unlike the 403 of someone who is signed out, waiting does not mend it
+        views.set_rollback()
+        return Response({"detail": str(error), "code": "role"}, status=403)
     return views.exception_handler(error, context)
 
 

@@ -31,7 +31,8 @@ def remove(recording: Recording, *, by: User | None = None, with_releases: bool 
         )
     own_jobs = project.jobs.filter(name=recording.name, kind__in=Job.QUEUES["ingest"])
     files = [paths.release(project.pk, release.pk) for release in releases]
-    files += [paths.upload(project.pk, job.upload, job.name) for job in own_jobs if job.upload]
+    for upload in filter(None, own_jobs.values_list("upload", flat=True)):
+        files += [paths.upload(project.pk, upload, recording.name), paths.upload_note(project.pk, upload)]
     erasures.order(project, recording=recording.pk, digests=[recording.digest], files=files)
 
     said = f"Deleted the recording {quoted(recording)} and its {count(recording.annotation_set.count(), 'label')}"

@@ -8,7 +8,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.limits import MOST_LABELS, MOST_TIERS
-from annotation.models import Annotation, Change, Example, ImportedSuggestion, Label, PracticeAnswer, Project, Recording, Tier
+from annotation.models import (
+    Annotation,
+    Change,
+    Example,
+    ImportedSuggestion,
+    Label,
+    PracticeAnswer,
+    Project,
+    Recording,
+    Tier,
+)
 from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.voices import speaker_named
 from annotation.services import hunts

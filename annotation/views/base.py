@@ -48,6 +48,8 @@ PAGES = {
     "agreement": Page(Role.VIEWER, "team", "Agreement"),
     "disagreements": Page(Role.REVIEWER, "team", "Disagreements"),
     "pace": Page(Role.ANNOTATOR, "team", "Pace"),
+    "guidelines": Page(Role.VIEWER, "team", "Guidelines"),
+    "history": Page(Role.ANNOTATOR, "team", "History"),
     "import": Page(Role.OWNER),
     "export": Page(Role.REVIEWER),
     "settings": Page(Role.OWNER),

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404
 
 from annotation.api.audits import AuditStretchSerializer
 from annotation.api.timeline import LaneSerializer
+from annotation.limits import LONGEST_NOTE
 from annotation.models import Label, Project, Recording, Stretch, Tier
 from annotation.selectors import audio
 from annotation.selectors.activity import activity
@@ -33,8 +34,14 @@ def recordings(request: HttpRequest, project: Project) -> Context:
     )
     ids, tiers = list(page), list(project.tiers.all())
     listed, done = project.recordings.in_bulk(ids), [done_on(tier, ids) for tier in tiers]
+    releases = list(project.releases.all())
     rows = [
-        (listed[pk], [each[pk] for each in done], sum(each[pk].annotations for each in done))
+        (
+            listed[pk],
+            [each[pk] for each in done],
+            sum(each[pk].annotations for each in done),
+            [release.name for release in releases if release.holds(listed[pk])],
+        )
         for pk in ids
         if pk in listed
     ]
@@ -78,6 +85,7 @@ def timeline(request: HttpRequest, project: Project, pk: int) -> Context:
         "before": before,
         "after": after,
         "speeds": ["0.25", "0.5", "0.75", "1", "1.25", "1.5", "2", "3"],
+        "longest_note": LONGEST_NOTE,
         "gains": range(0, 37, 6),
         "channels": range(1, recording.channels + 1) if recording.channels > 1 else None,
         "is_clip": recording.segmentation == CLIP,

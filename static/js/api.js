@@ -3,14 +3,15 @@
 const TIMEOUT_MS = 20_000;
 
 export class ApiError extends Error {
-  /** @param {string} message @param {number} status 0 if no answer came */
-  constructor(message, status) {
+  /** @param {string} message @param {number} status 0 if no answer came @param {string} [code] "role" if theirs does not allow it */
+  constructor(message, status, code) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code });
   }
 
   /** Whether the same request could work later. */
   get passing() {
+    if (this.code === "role") return false;
     return this.status === 0 || this.status >= 500 || [401, 403, 408, 429].includes(this.status);
   }
 }
@@ -42,7 +43,7 @@ export async function request(method, url, body, options = {}) {
   } catch {
     throw new ApiError("Earmark cannot be reached.", 0);
   }
-  if (!response.ok) throw new ApiError(await explain(response), response.status);
+  if (!response.ok) throw await failure(response);
   return response;
 }
 
@@ -56,10 +57,14 @@ export async function call(...args) {
 }
 
 /** @param {Response} response */
-async function explain(response) {
-  if (response.status === 403) return "You are signed out. Run “earmark link”, and open the link in another tab.";
-  if (response.status === 413) return "That is too large to send from a page. Use the command line.";
+async function failure(response) {
   const details = await response.json().catch(() => null);
+  return new ApiError(details?.code === "role" ? details.detail : explain(response, details), response.status, details?.code);
+}
+
+function explain(response, details) {
+  if (response.status === 403) return "You are signed out. Sign in again in another tab.";
+  if (response.status === 413) return "That is too large to send from a page. Use the command line.";
   const messages = (value) => (typeof value === "string" ? [value] : Object.values(value).flatMap(messages));
   return details ? messages(details).join(" ") : `The server failed (${response.status}).`;
 }

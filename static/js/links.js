@@ -8,6 +8,9 @@ export const spelt = ({ start_ms, end_ms }) => `${Math.round(start_ms)}-${Math.r
 /** @param {import("./label/feed.js").Place} place @param {number} tier */
 export const timelineAt = (place, tier) => inProject(`recordings/${place.recording}/`, { at: spelt(place), tier, ...(place.channel && { on: place.channel }) });
 
+/** Of a recording, or of one annotation in it. @param {number} recording @param {string} [annotation] */
+export const historyOf = (recording, annotation) => inProject("team/history/", { recording, ...(annotation && { annotation }) });
+
 /** To follow a recording's name. @param {import("./label/feed.js").Place} place */
 export const onChannel = ({ channel }) => (channel ? `, channel ${channel}` : "");
 

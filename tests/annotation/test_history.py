@@ -194,7 +194,8 @@ def test_every_change_to_the_scheme_is_reverted_exactly_and_can_be_done_again(ap
         before = scheme()
         getattr(api, method)(API + path, body)
         assert told(api)[0][1].startswith(summary)
-        assert (after := scheme()) != before
+        after = scheme()
+        assert after != before
         for expected in (before, after):
             assert revert(api).status_code == 201, summary
             assert scheme() == expected, summary

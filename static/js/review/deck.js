@@ -23,6 +23,7 @@
  */
 import { call, inProject, newId } from "../api.js";
 import { count, undone } from "../dom.js";
+import { mayChange, whyNotChange } from "../rights.js";
 import { retrainOnLeaving } from "../rounds.js";
 
 export const PAGE = 24;
@@ -192,7 +193,10 @@ export class Deck extends EventTarget {
       return { id: newId(), recording, start_ms, end_ms, channel, is_piece, how, ...valueOf(card) };
     });
     const [isOwn, ids] = [add[0].tier === this.tier.id, (annotations) => annotations.map(({ id }) => id)];
-    const old = cards.flatMap(({ annotation, voice }) => [annotation, !isOwn && voice].filter(Boolean));
+    const there = cards.flatMap(({ annotation, voice }) => [annotation, !isOwn && voice].filter(Boolean));
+    // "Not voice" is said on another tier, so it can stand beside someone else's label.
+    if (isOwn && whyNotChange(there)) return this.#working(async () => (this.said = `Nothing was saved. ${whyNotChange(there)}`));
+    const old = there.filter(mayChange);
     const requests = [
       ["edits/", { id: newId(), add, remove: ids(old), if_unlabelled: isOwn }],
       ["edits/", { id: newId(), add: old, remove: ids(add) }],

@@ -1,6 +1,7 @@
 /** What can be done to the selection. Each action is one edit, and says what it did or why it could not. */
 import { newId } from "../api.js";
 import { count, undone } from "../dom.js";
+import { mayChange, whyNotChange } from "../rights.js";
 import { snapped } from "../scale.js";
 import { isSame, lengthOf, shareChannel, spanOf, without } from "./lane.js";
 import { clamp } from "./view.js";
@@ -124,7 +125,9 @@ export class Editor {
     const lane = this.store.lanes.find(({ tier }) => tier.role === "voice");
     const { span } = this.selection;
     const channel = lane.apart ? this.selection.channel : null;
-    this.setValue(lane.tier.labels.find(({ role }) => role === "not_voice").id, { lane, span, channel, item: lane.exactly(span, channel) });
+    // Someone else's word on the same stretch stays, beside this one.
+    const item = lane.inside(span).find((each) => isSame(each, span) && shareChannel(each, { channel }) && mayChange(each));
+    this.setValue(lane.tier.labels.find(({ role }) => role === "not_voice").id, { lane, span, channel, item });
   }
 
   get isComplete() {
@@ -170,8 +173,9 @@ export class Editor {
 
   #edit(lane, changes, said) {
     const isTooLarge = Object.values(changes).some((list) => list.length > LARGEST_EDIT);
-    if (!isTooLarge) this.store.edit(lane, changes, said);
-    this.say(isTooLarge ? `One edit can change ${count(LARGEST_EDIT, "annotation")} at most. Select less.` : said);
-    return !isTooLarge;
+    const refusal = isTooLarge ? `One edit can change ${count(LARGEST_EDIT, "annotation")} at most. Select less.` : whyNotChange(changes.remove ?? []);
+    if (!refusal) this.store.edit(lane, changes, said);
+    this.say(refusal ?? said);
+    return !refusal;
   }
 }
