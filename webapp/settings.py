@@ -113,7 +113,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 5}
     # Or the pool would wait ever longer between its attempts, and notice minutes late that the database is back.
     DATABASES["default"]["OPTIONS"]["pool"]["reconnect_timeout"] = 2
 
@@ -134,6 +134,8 @@ else:
         "global_keyprefix": f"earmark-{INSTALLATION}:",
         "max_retries": 0,
         "socket_connect_timeout": 1,
+        # A worker whose acknowledgement cannot reach Redis would never ask for another message.
+        "ack_emulation": False,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

@@ -35,7 +35,7 @@ MOST_ATTEMPTS = 5
 MOST_MESSAGES = 16
 BEAT_EVERY_S = 0.5
 RESEND_EVERY_S = 5
-#: After an outage a job rests for this many times as long as it had run, so that one too large for the disk idles.
+#: A job that fills the disk rests for this many times as long as it had run, so that one that never fits idles.
 PAUSE_FACTOR, SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 2, 2, 600
 
 _sending = True
@@ -207,7 +207,8 @@ def _run(claim: Claim) -> None:
         _attempt(claim)
     except Exception as error:
         if outage := outage_in(error):
-            pause_s = min(max(SHORTEST_PAUSE_S, PAUSE_FACTOR * (time.monotonic() - began)), LONGEST_PAUSE_S)
+            wasted_s = time.monotonic() - began if outage == Outage.DISK else 0
+            pause_s = min(max(SHORTEST_PAUSE_S, PAUSE_FACTOR * wasted_s), LONGEST_PAUSE_S)
             _hand_back(claim, outage, timedelta(seconds=pause_s))
         raise
 
