@@ -7,7 +7,7 @@ from posixpath import splitext
 
 from annotation.formats.clips import Clip, clips, column, wav
 from annotation.formats.csv import lines
-from annotation.formats.rows import MODEL, Corpus, File, Format, RecordingInfo
+from annotation.formats.rows import DEVIATIONS, MODEL, Corpus, File, Format, RecordingInfo
 from annotation.formats.tables import CONFIDENCE, META, escape, mean_cells, mean_columns
 from annotation.formats.tracks import Names, safe
 from ml.time import to_seconds
@@ -41,6 +41,7 @@ def write(corpus: Corpus) -> Iterator[File]:
             name = names.new(f"clips/{stem}_{clip.span.start:07}-{clip.span.end:07}", ".wav")
             yield File(folder + name, wav(document, clip.span, clip.channel))
             tables[folder].append(_cells(name, clip, recording))
+    del corpus.left_out[DEVIATIONS]
     # Every split must have the same columns.
     used = {name for table in tables.values() for cells in table for name in cells}
     of_tiers = [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.formats.rows import MODEL, PERSON, SPEAKER, Corpus, Document, Row
+from annotation.formats.rows import DEVIATIONS, MODEL, PERSON, SPEAKER, Corpus, Document, Row
 from annotation.formats.tables import SUGGESTED
 from ml.arrays import Floats
 from ml.audio.read import mix
@@ -83,6 +83,7 @@ def label_from(rows: Sequence[Row], unlabelled: Sequence[Clip]) -> None:
 
 def count_losses(left_out: Counter[str], document: Document) -> None:
     left_out["annotators"] += sum(row.source == PERSON and row.tier != TURN for row in document.rows)
+    left_out[DEVIATIONS] += sum(row.deviation is not None for row in document.rows)
     left_out["complete stretches"] += len(document.recording.complete)
     left_out["recordings' lists of speakers"] += bool(document.recording.speakers)
 

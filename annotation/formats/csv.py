@@ -42,7 +42,7 @@ def read(name: str, data: bytes, renames: Mapping[str, str]) -> Table:
 def write(corpus: Corpus) -> Iterator[File]:
     documents = iter(corpus.documents())
     first = list(islice(documents, 1))
-    header = (*COLUMNS, "split") if first and first[0].recording.split else COLUMNS
+    header: tuple[str, ...] = (*COLUMNS, "split") if first and first[0].recording.split else COLUMNS
     header += OF_A_MEAN * corpus.has_means
 
     def rows() -> Iterator[list[str]]:

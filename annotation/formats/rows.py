@@ -14,6 +14,8 @@ PERSON, MODEL = "person", "model"
 CATEGORY, RATING, TEXT = "category", "rating", "text"
 #: Stands for the project's speaker tier, whatever that has been renamed to.
 SPEAKER = "speaker"
+#: In `Corpus.left_out`.
+DEVIATIONS = "counts and deviations of mean ratings"
 
 
 class Row(NamedTuple):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from posixpath import splitext
 
-from annotation.formats.rows import MODEL, PERSON, Document, Row
+from annotation.formats.rows import DEVIATIONS, MODEL, PERSON, Document, Row
 
 MARKS = re.compile(r"(.+?)(?: \[\])?(?: \[ch (\d)\])?( \[model\])?(?: \[points\])?(?: \[\d{1,6}\])?", re.DOTALL)
 #: Not allowed in a file's name on some system, or meaningful there.
@@ -87,7 +87,7 @@ def beyond_tracks(document: Document) -> Counter[str]:
     counts = {
         "annotators": sum(bool(row.annotator) for row in rows if not row.is_folded),
         "confidences": sum(row.confidence is not None for row in rows),
-        "deviations of mean ratings": sum(row.deviation is not None for row in rows),
+        DEVIATIONS: sum(row.deviation is not None for row in rows),
         "records of how labels were made": sum(bool(row.how) for row in rows),
         "complete stretches": len(recording.complete),
         "recordings' lists of speakers": int(bool(recording.speakers)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import Annotation, Hunt
+from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import CHANNEL, PLACED, TierMarks, as_marks
 from ml.arrays import Ints, Mask, Records
 from ml.estimates.checks import CHECK
@@ -46,7 +47,7 @@ def answers(marks: TierMarks, hunt: Hunt | None, segments: Records, labels: Ints
 
     unlabelled = np.concatenate([marks.voiceless, marks.denials_in(hunt)])
     closed = under(marks.annotations, marks.withheld, marks.complete, unlabelled)
-    given = Annotation.with_retracted.filter(tier=marks.tier, how=Annotation.How.BLIND)
+    given = Annotation.with_retracted.filter(counted(marks.tier.project_id), tier=marks.tier, how=Annotation.How.BLIND)
     blind = served[closed & under(as_marks(given, *PLACED), unlabelled)]
     checks, answered = _with_labels(blind, segments, labels)
     stale = closed != served["was_closed"]

@@ -118,7 +118,8 @@ class Disagreements(Sequence[Disagreement]):
         near = (
             Q(recording=int(votes["recording"][0]), start_ms__in=np.unique(votes["start"]).tolist()) for votes in cases
         )
-        said = defaultdict(list)
+        # By tier and place. A decision on the voice tier is also under no tier, as its vote has no label.
+        said = defaultdict[tuple[int | None, tuple[int, ...]], list[Annotation]](list)
         found = Annotation.objects.filter(counted(self._project.pk), reduce(or_, near))
         for each in found.select_related("author", "label", "recording", "tier").order_by("created", "pk"):
             is_decision = each.how == Annotation.How.DECIDED

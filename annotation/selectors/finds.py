@@ -8,12 +8,13 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import accumulate
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Annotation, Label, Sighting, Stretch, Tier
 from annotation.selectors.exclusions import counted
-from annotation.selectors.marks import TierMarks
+from annotation.selectors.marks import CHANNEL, TierMarks, as_marks
 from annotation.selectors.settled import repeated
+from ml.learning.coverage import pairs, touched
 from ml.time import Span
 
 
@@ -79,7 +80,12 @@ def marked_since(tier: Tier, done: Sequence[Stretch], shares: Sequence[float]) -
 def marked(tier: Tier, by: datetime) -> Counter[int]:
     """By label, the events that people had marked by then and still have, anywhere in the project."""
     standing = _events(tier).filter(retracted=None, created__lt=by).exclude(repeated(tier))
-    return Counter(dict(standing.order_by().values_list("label").annotate(Count("pk"))))
+    events, marks = as_marks(standing, "label", CHANNEL), TierMarks(tier)
+    # One that is withheld still happened if another with its label stands for it.
+    rows, which = pairs(events, marks.annotations)
+    is_lost = touched(events, marks.withheld)
+    is_lost[rows[events["label"][rows] == marks.annotations["label"][which]]] = False
+    return Counter(events["label"][~is_lost].tolist())
 
 
 def _events(tier: Tier) -> QuerySet[Annotation]:

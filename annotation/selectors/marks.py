@@ -129,7 +129,11 @@ class TierMarks:
         return own
 
     def on(self, segments: Records) -> Coverage:
-        return cover(segments, self.annotations, self.complete, self.background, self._closed)
+        # A decision counts twice, so that it outweighs a much longer label over the same segment.
+        decided = as_plain(self._resolved[0][self._resolved[0]["decided"]])
+        return cover(
+            segments, np.concatenate([self.annotations, decided]), self.complete, self.background, self._closed
+        )
 
     def unsaid(self, segments: Records) -> Coverage:
         """As if no stretch were complete: what no annotation speaks for."""
@@ -170,7 +174,8 @@ class TierMarks:
         if self.tier.role == Tier.Role.VOICE:
             return np.zeros(0, VOTE), np.zeros(0, VOTE)
         label = voice_label(self.tier.project, Label.Role.NOT_VOICE)
-        votes = as_votes(Annotation.objects.filter(self.where, self._counted, tier=label.tier_id))
+        said = Annotation.objects.filter(self.where, self._counted, tier=label.tier_id)
+        votes = as_votes(said.filter(recording__in=said.filter(label=label).values("recording")))
         against = votes["label"] == label.pk
         if is_plain(votes) or not against.any():
             return votes[against], votes[:0]

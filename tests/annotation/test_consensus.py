@@ -1,9 +1,11 @@
 """The rule, as training and export apply it."""
 
 import pytest
+from django.utils import timezone
 
 from annotation.models import Annotation
 from annotation.selectors.corrections import corrections
+from annotation.selectors.finds import marked
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.ratings import RatingMarks
 from annotation.services import annotations, jobs, projects
@@ -33,6 +35,19 @@ def test_training_and_export_take_the_decision_else_the_majority_and_ties_wait(p
     assert min(offer.item.start_ms for offer in take(50)) > turn(2).end
     assert len(exported(project, everyone=True)) == 8
     assert exported(project, annotators=["first"]) == [(0, "high"), (1, "low"), (2, "low")]
+
+
+def test_a_decision_outweighs_a_much_longer_label_on_its_segment(project, talk, team):
+    say(talk, Span(0, 6000), "speaker", "low", team[0])
+    say(talk, turn(1), "speaker", "high", how="decided")
+    assert examples(project) == {"low": 2, "high": 1}
+
+
+def test_an_audit_counts_as_marked_only_the_events_that_stand(project, talk, team):
+    each_says(talk, team, 0, "cough", "laugh", "laugh", tier="event")
+    each_says(talk, team, 1, "cough", "sigh", tier="event")
+    event = project.tiers.get(name="event")
+    assert marked(event, timezone.now()) == {event.labels.get(name="laugh").pk: 1}
 
 
 def test_a_tie_in_a_complete_stretch_is_not_background_and_a_lone_label_stands(project, talk, team):

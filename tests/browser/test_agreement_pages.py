@@ -41,12 +41,12 @@ def test_a_reviewer_hears_decides_and_undoes_and_a_lost_reply_saves_once(routed,
     told((0, "event", "laugh", "laugh", "sigh"), (1, "event", "cough", "<b>sigh"), (2, "valence", -1, 0.5))
     page.goto(f"{study.pages}team/disagreements/")
     expect(page.locator("#list .tag")).to_have_text(["Tie", "Split", "Far apart"])
-    expect(page.locator(".answer")).to_have_text(["Acoughfirst", "B<b>sighsecond"])
+    expect(page.locator(".answer")).to_have_text(["Hcoughfirst", "J<b>sighsecond"])
     expect(page.get_by_role("button", name="Context")).to_be_enabled()
     assert page.evaluate("played") == pytest.approx([1, 1, 3], abs=0.01)
 
     page.route("**/edits/", lambda route: (route.fetch(), route.abort()), times=1)
-    decide(page, "b")
+    decide(page, "j")
     expect(page.locator(".answer .people")).to_have_text(["first, second", "third"])
     decide(page, "n")
     assert saved(page, study, "event") == [(1, "<b>sigh")]
@@ -54,7 +54,7 @@ def test_a_reviewer_hears_decides_and_undoes_and_a_lost_reply_saves_once(routed,
     page.keyboard.press("u")
     expect(page.locator("#list .tag")).to_have_text(["Decided", "Split", "Far apart"])
     assert saved(page, study, "event") == [(0, "laugh"), (1, "<b>sigh")]
-    decide(page, "k")
+    decide(page, "a")
     decide(page, "9")
     assert sorted(saved(page, study, "event")) == [(0, "laugh"), (0, "sigh"), (1, "<b>sigh")]
     assert saved(page, study, "valence") == [(2, "1.0")]
@@ -65,7 +65,7 @@ def test_a_reviewer_hears_decides_and_undoes_and_a_lost_reply_saves_once(routed,
 def test_the_next_page_begins_where_this_one_ends_whatever_was_decided(page, study, told):
     told(*[(n, "event", "laugh", "sigh") for n in range(22)])
     page.goto(f"{study.pages}team/disagreements/?tier=event")
-    decide(page, "a")
+    decide(page, "h")
     page.get_by_role("button", name="Next").click()
     expect(page.locator("#range")).to_have_text("20–21 of 21")
     expect(page.locator("#times")).to_contain_text("0:40.5")

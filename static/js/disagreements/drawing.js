@@ -1,10 +1,10 @@
 /** A disagreement in words, its answers as buttons, and the list. */
 import { clock } from "../clock.js";
 import { byId, element, fromPage } from "../dom.js";
-import { inWords } from "../scale.js";
+import { inWords, written } from "../scale.js";
 
-/** The keys that choose an answer. */
-export const LETTERS = [..."ABDEGH"];
+/** The keys that choose an answer: side by side, and none that does something else on the label page. */
+export const LETTERS = [..."HJKL"];
 export const tiers = new Map(fromPage("setup").tiers.map((tier) => [tier.id, tier]));
 
 const KINDS = {
@@ -14,7 +14,7 @@ const KINDS = {
 };
 
 /** @param {import("./docket.js").Case} shown */
-export const reasonOf = (shown) => KINDS[shown.kind][1];
+export const reasonOf = (shown) => KINDS[shown.kind][1] + (shown.mean === null ? "" : ` It is ${written(Number(shown.mean.toPrecision(3)))}.`);
 
 const labelOf = ({ tier, label }) => tiers.get(tier)?.labels.find(({ id }) => id === label);
 

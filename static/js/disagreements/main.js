@@ -144,14 +144,14 @@ const drawTools = bindCommands([
   { keys: [..."1234567890"], caps: ["1 … 9"], help: "Decide on that label or rating", when: isHeard, run: giveNumber },
   { keys: ["/", "F"], help: "Find a label by typing, or add one", when: () => isHeard() && tier().kind === "category", run: find },
   { keys: ["Enter"], button: "Confirm", help: "Decide for the majority, or for the mean", when: () => isHeard() && docket.current.kind !== "tie", run: confirmLead },
-  { keys: ["K"], button: "Keep all", help: "All of these labels are right, as with two speakers at once", when: () => isHeard() && tier().kind !== "rating", run: keepAll },
+  { keys: ["A"], button: "Keep all", help: "All of these labels are right, as with two speakers at once", when: () => isHeard() && tier().kind !== "rating", run: keepAll },
   { keys: ["N"], button: "Not voice", help: "There is nothing to label here, on any tier", when: isHeard, run: () => give(notVoice) },
   { keys: ["Space", "R"], button: "Replay", help: "Play it again", when: isShown, run: () => (clip ? play() : putOnStage(docket.current)) },
   { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: isHeard, run: () => player.play(clip, clip.window) },
   { keys: ["Escape"], help: "Stop playing", run: () => player.stop() },
   { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo the last decision on this page", when: () => isShown() && docket.canUndo, run: () => (docket.undo(), say("Undone.")) },
   { keys: ["ArrowLeft"], help: "Go back to the one before", when: isShown, run: () => docket.show(docket.at - 1) },
-  { keys: ["ArrowRight", "S"], button: "Skip", help: "Go on to the next", when: isShown, run: forward },
+  { keys: ["ArrowRight", "S"], help: "Go on to the next", when: isShown, run: forward },
   { keys: ["T"], help: "Open it in its recording’s timeline", when: isShown, run: () => location.assign(byId("name").href) },
 ]);
 
