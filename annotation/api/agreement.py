@@ -162,5 +162,5 @@ class Annotators(Figures):
     def update(self, request: Request, pk: int, **url: Any) -> Response:
         """Leave a person's labels out of training and export, or bring them back."""
         person = get_object_or_404(contributors(self.project), pk=pk)
-        set_left_out(self.project, person, left_out=self.read(LeftOut)["is_left_out"])
+        set_left_out(self.project, person, left_out=self.read(LeftOut)["is_left_out"], by=self.user)
         return Response(status=204)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.formats.clips import Clip, clips, speaker_tier, wav
-from annotation.formats.rows import RATING, TEXT, Corpus, File, Format, RecordingInfo
-from annotation.formats.tables import CONFIDENCE, META
+from annotation.formats.rows import DEVIATIONS, RATING, TEXT, Corpus, File, Format, RecordingInfo
+from annotation.formats.tables import CONFIDENCE, META, mean_columns
 from annotation.formats.tracks import Names
 from ml.time import Span, to_samples
 
@@ -41,6 +41,7 @@ def write(corpus: Corpus) -> Iterator[File]:
         for number, clip in enumerate(clips(corpus, document)):
             ids = {"id": f"{recording['id']}-{number:05}", "recording_id": recording["id"]}
             supervisions.add(ids | _supervision(corpus, info, clip))
+    del corpus.left_out[DEVIATIONS]
     for split in list(splits) or [""]:
         for kind, manifest in zip(("recordings", "supervisions"), splits[split], strict=True):
             yield File(f"{kind}{split and '_'}{split}.jsonl.gz", [manifest.finish()])
@@ -65,6 +66,9 @@ def _supervision(corpus: Corpus, info: RecordingInfo, clip: Clip) -> dict[str, A
         custom[name] = float(row.value) if kinds[row.tier] == RATING else row.value
         if row.confidence is not None:
             custom[row.tier + CONFIDENCE] = row.confidence
+        if row.people:
+            figures = zip(mean_columns(row.tier), (row.people, row.deviation), strict=True)
+            custom |= {key: figure for key, figure in figures if figure is not None}
     known = {
         "text": next((clip.on(tier) for tier, kind in kinds.items() if kind == TEXT and clip.on(tier)), ""),
         "speaker": clip.speaker(speaker_tier(corpus)),

@@ -87,7 +87,7 @@ class Disagreements(Sequence[Disagreement]):
         return self._read(self._listed[at]) if isinstance(at, slice) else self._read(self._listed[[at]])[0]
 
     def _find(self, tier: Tier) -> Records:
-        if not by_several(tier.annotation_set.all()):
+        if not by_several(said := tier.annotation_set.all()) and not said.filter(how=Annotation.How.DECIDED).exists():
             return np.zeros(0, LISTED)
         marks, rated = TierMarks(tier), tier.kind == Tier.Kind.RATING
         own = marks.votes[marks.votes["start"] < marks.votes["end"]] if rated else marks.votes

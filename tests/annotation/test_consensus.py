@@ -1,15 +1,18 @@
 """The rule, as training and export apply it."""
 
+import gzip
+
 import pytest
 from django.utils import timezone
 
-from annotation.models import Annotation
+from annotation.models import Annotation, Role
 from annotation.selectors.corrections import corrections
 from annotation.selectors.finds import marked
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.ratings import RatingMarks
 from annotation.services import annotations, jobs, projects
 from annotation.services.exclusions import set_left_out
+from annotation.services.reverts import revert
 from ml.time import Span
 from tests.annotation.exporting import audible, files_of, rows, write
 from tests.annotation.helpers import add, fit_of, load, name_speakers, say, suggested, turn
@@ -87,6 +90,8 @@ def test_ratings_train_and_export_as_their_mean_with_count_and_deviation(project
         ("", "2.666666667", ("count", "3"), ("deviation", "2.081666")),
         ("first", "4.0", ("count", "1"), ("deviation", "")),
     ]
+    assert b'"valence [deviation]": 2.081666' in gzip.decompress(files_of(project, "lhotse")["supervisions.jsonl.gz"])
+    assert b"counts and deviations of mean ratings: 1" in files_of(project, "textgrid")["README.md"]
 
 
 @pytest.mark.parametrize(
@@ -139,12 +144,16 @@ def test_one_action_leaves_a_person_out_and_one_brings_them_back(project, talk, 
     assert {4, 5} < {offer.item.start_ms // 2000 for offer in take(50)}
     put(False)
     assert (examples(project), exported(project)) == before
+    back, out = project.changes.all()[:2]
+    assert (out.summary, back.summary) == ("Left out the labels of first", "Brought back the labels of first")
+    revert(back, by=people.owner(), role=Role.OWNER)
+    assert examples(project) == {"low": 2, "high": 2}
 
 
 def test_a_suggestion_does_not_overlap_the_labels_asked_for_of_someone_left_out(project, talk, team):
     name_speakers(talk)
     each_says(talk, team, 4, "high")
-    set_left_out(project, team[0], left_out=True)
+    set_left_out(project, team[0], left_out=True, by=people.owner())
     jobs.train_now(project)
     found = exported(project, annotators=["first"], suggestions=True, tiers=["speaker"])
     assert [each for each in found if each[0] in (4, 5)] == [(4, "high"), (5, "high")]
@@ -155,6 +164,6 @@ def test_anyones_word_is_enough_to_silence(project, talk, team):
         say(talk, turn(n), "speaker", "stays")
     each_says(talk, team, 0, "withdraws", "stays", "stays")
     each_says(talk, team, 1, "private", "laugh", "laugh", tier="event")
-    set_left_out(project, team[0], left_out=True)
+    set_left_out(project, team[0], left_out=True, by=people.owner())
     jobs.train_now(project)
     assert audible(project, withdrawn=["withdraws"], silence_private=True) == [2, 3]
