@@ -127,6 +127,11 @@ class Disagreements(Figures):
         """Ties, then split majorities, then ratings far apart. To settle one, add an annotation with `how: decided`."""
         return self.paged(disagreements.Disagreements(self.project, **self.read(OnTier, request.query_params.dict())))
 
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page: Any = super().paginate_queryset(queryset)
+        self.veil.over_annotations([said for each in page for answer in each.answers for said in answer.annotations])
+        return page
+
 
 class WithModelSerializer(Serializer):
     agreed = serializers.IntegerField()

@@ -53,7 +53,7 @@ class History(InProject[Change]):
         recordings = [asked.pop("recording")] if "recording" in asked else None
         found = history.narrowed(self.get_queryset(), recordings=recordings, **asked)
         lines = history.lines(self.project, self.paginate_queryset(found) or [], self.user, self.role)
-        return self.get_paginated_response(ChangeSerializer(lines, many=True).data)
+        return self.get_paginated_response(ChangeSerializer(self.veil.over_history(lines), many=True).data)
 
     def retrieve(self, request: Request, **url: Any) -> Response:
         return self._answer(self.get_object(), 200)
@@ -66,4 +66,6 @@ class History(InProject[Change]):
         return self._answer(change, 201 if is_new else 200)
 
     def _answer(self, change: Change, status: int) -> Response:
-        return self.reply(history.lines(self.project, [change], self.user, self.role)[0], status)
+        return self.reply(
+            self.veil.over_history(history.lines(self.project, [change], self.user, self.role))[0], status
+        )

@@ -74,7 +74,9 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "indexes": [
                     models.Index(fields=["recording", "tier", "start_ms"], name="blinditem_place"),
-                    models.Index(fields=["tier", "is_closed"], name="blinditem_open"),
+                    models.Index(
+                        condition=models.Q(("is_closed", False)), fields=["tier", "id"], name="blinditem_open"
+                    ),
                 ],
                 "constraints": [
                     models.CheckConstraint(
@@ -131,8 +133,14 @@ class Migration(migrations.Migration):
                         condition=models.Q(("start_ms__lte", models.F("end_ms"))), name="practiceanswer_runs_forwards"
                     ),
                     models.UniqueConstraint(
-                        models.F("user"), models.F("tier"), models.F("recording"), models.F("start_ms"), models.F("end_ms"),
-                        django.db.models.functions.comparison.Coalesce("channel", 0), name="one_try_an_item"),
+                        models.F("user"),
+                        models.F("tier"),
+                        models.F("recording"),
+                        models.F("start_ms"),
+                        models.F("end_ms"),
+                        django.db.models.functions.comparison.Coalesce("channel", 0),
+                        name="one_try_an_item",
+                    ),
                     models.CheckConstraint(
                         condition=models.Q(
                             models.Q(

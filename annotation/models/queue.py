@@ -59,7 +59,10 @@ class BlindItem(Interval):
     is_closed = models.BooleanField(default=False)
 
     class Meta(Interval.Meta):
-        indexes = [*Interval.Meta.indexes, models.Index(fields=["tier", "is_closed"], name="blinditem_open")]
+        indexes = [
+            *Interval.Meta.indexes,
+            models.Index(fields=["tier", "id"], condition=Q(is_closed=False), name="blinditem_open"),
+        ]
         constraints = [
             *Interval.Meta.constraints,
             models.UniqueConstraint(

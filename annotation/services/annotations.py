@@ -13,6 +13,7 @@ from annotation.models import Annotation, Change, Completion, Label, Project, Re
 from annotation.services import rights, summaries
 from annotation.services.jobs import note_change, request_round
 from annotation.services.ledger import Entry, noting
+from annotation.services.veil import discount
 from annotation.templatetags.figures import duration
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -38,10 +39,11 @@ def annotate(
     """Returns the annotation and whether it is new. The browser chose the id, so a retry finds the first attempt."""
     said = {"recording": recording, "start_ms": span.start, "end_ms": span.end, "channel": channel, "tier": tier}
     value = {"label": label, "rating": rating, "text": text}
-    check(Annotation(**said, **value))
+    check(draft := Annotation(**said, **value, how=how))
     rights.require_sayable(author, recording.project, [how])
+    discount(recording.project, author, [draft])
     annotation, created = Annotation.with_retracted.get_or_create(
-        id=id, defaults=said | value | {"author": author, "how": how, "is_piece": is_piece}
+        id=id, defaults=said | value | {"author": author, "how": draft.how, "is_piece": is_piece}
     )
     if created:
         with noting(recording.project, author, Change.Kind.LABELS) as entry:

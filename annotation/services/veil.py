@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from annotation.limits import MOST_NAMED_RECORDINGS
 from annotation.models import Annotation, BlindItem, Interval, Project, Recording, Role, Tier
 from annotation.selectors.blind import SEEN, seen_by, waiting_for
 from annotation.selectors.cards import Card, Cards
+from annotation.selectors.history import Line
 from annotation.selectors.marks import CHANNEL, PLACED, as_marks
 from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.settled import overlapping
@@ -21,6 +23,8 @@ from ml.arrays import Mask, Records
 from ml.learning.coverage import marks, touched
 
 T = TypeVar("T")
+#: Gives the fields of a `MARK`.
+Placing = Callable[[T], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -50,19 +54,22 @@ class Veil:
         self._note(found["label"][touched(found, places[~is_hidden])].tolist())
         return is_hidden
 
-    def lift(self, tiers: Iterable[Tier] | None = None) -> None:
+    def lift(self) -> None:
         """For a reviewer who is given every answer, as in an export."""
-        for tier in (tiers or learnt_tiers(self.project)) if self.project.blind_share else ():
+        for tier in learnt_tiers(self.project) if self.project.blind_share else ():
             self._note(list(self._unseen(tier, Q()).values_list("pk", flat=True)))
 
     def over_annotations(self, annotations: Sequence[Annotation]) -> list[Annotation]:
-        by_tier, hidden = defaultdict(list), set()
-        for each in annotations if self.project.blind_share else ():
-            if each.author_id != self.user.pk:
-                by_tier[each.tier_id].append(each)
-        for pk, tier in self.project.tiers.in_bulk(by_tier).items():
-            hidden |= set(self._hidden(tier, by_tier[pk], _place))
+        others = [each for each in annotations if each.author_id != self.user.pk]
+        hidden = set(self._hidden_by_tier(others, attrgetter("tier_id"), _place))
         return [each for each in annotations if each not in hidden]
+
+    def over_history(self, lines: Sequence[Line]) -> Sequence[Line]:
+        """Only reviewers are given other people's changes, so this only notes."""
+        others = [each.change for each in lines if each.change.author_id != self.user.pk]
+        placed = [each for each in others if each.recording_id and each.start_ms is not None]
+        self._hidden_by_tier(placed, attrgetter("tier"), attrgetter("recording_id", "start_ms", "end_ms"))
+        return lines
 
     def over_lanes(self, recording: Recording, lanes: Sequence[Lane]) -> Sequence[Lane]:
         for lane in lanes if self.project.blind_share else ():
@@ -93,7 +100,14 @@ class Veil:
             columns["label"][at] = 0
         return columns
 
-    def _hidden(self, tier: Tier, rows: Sequence[T], place: Callable[[T], tuple[int, ...]]) -> list[T]:
+    def _hidden_by_tier(self, rows: Sequence[T], tier: Callable[[T], int], place: Placing[T]) -> list[T]:
+        by_tier = defaultdict(list)
+        for row in rows if self.project.blind_share else ():
+            by_tier[tier(row)].append(row)
+        tiers = self.project.tiers.in_bulk(by_tier).values()
+        return [row for each in tiers for row in self._hidden(each, by_tier[each.pk], place)]
+
+    def _hidden(self, tier: Tier, rows: Sequence[T], place: Placing[T]) -> list[T]:
         if not self.project.blind_share:
             return []
         return [rows[at] for at in np.flatnonzero(self.hides(tier, marks(map(place, rows))))]

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from annotation.models import Change, Project, Role
 from annotation.selectors.access import role_in
 from annotation.selectors.history import lines, narrowed, seen_by
-from annotation.views.base import Context, id_in, project_page
+from annotation.views.base import Context, id_in, project_page, veil_of
 
 CHANGES_A_PAGE = 50
 
@@ -37,7 +37,7 @@ def history(request: HttpRequest, project: Project) -> Context:
     listing = Paginator(found.only("pk", "project"), CHANGES_A_PAGE).get_page(request.GET.get("page"))
     people = User.objects.filter(pk__in=project.changes.values("author")).order_by("username")
     return {
-        "lines": lines(project, listing, user, role),
+        "lines": veil_of(request, project).over_history(lines(project, listing, user, role)),
         "listing": listing,
         "given": given | {"tier": tier, "recording": recording, "annotation": annotation},
         "is_narrowed": any([*given.values(), tier, recording, annotation]),

@@ -9,7 +9,7 @@ from annotation.models import Annotation, BlindItem, Exclusion, Lease, QueueItem
 from annotation.selectors.blind import is_chosen
 from annotation.selectors.reasons import CHECK_REASON
 from annotation.services import jobs, projects, tiers
-from tests.annotation.helpers import add, name_speakers, turn
+from tests.annotation.helpers import add, name_speakers, turn, voice_at
 from tests.annotation.tabs import API, Person, run_rounds, where
 from tests.sounds import HIGH, LOW, turns, wav
 
@@ -135,11 +135,11 @@ def test_no_route_shows_an_annotator_an_answer_before_their_own(pair, answered):
 
 def test_a_reviewer_who_has_seen_an_answer_is_not_asked_or_counted_as_blind(project, answered):
     label = Annotation.objects.get().label_id
-    for route in ("lanes", "timeline", "picked", "similar", "map", "list", "export"):
+    for route in ("lanes", "timeline", "picked", "similar", "map", "list", "history", "export"):
         reviewer = Person(project, route, "reviewer")
         assert where(reviewer.take(1)[0]) == where(answered)
-        if route == "export":
-            assert reviewer.client.get(f"{API}export/?format=csv").status_code == 200
+        if path := {"history": "history/", "export": "export/?format=csv"}.get(route):
+            assert reviewer.client.get(API + path).status_code == 200
         else:
             assert shown_to(reviewer, answered)[route]() == label
         assert where(reviewer.take(1)[0]) != where(answered)
@@ -147,6 +147,15 @@ def test_a_reviewer_who_has_seen_an_answer_is_not_asked_or_counted_as_blind(proj
     edit = reviewer.place(answered) | {"label": label, "how": "blind"}
     reviewer.call("post", "edits/", add=[edit])
     assert Annotation.objects.get(author=reviewer.user).how == "shown"
+
+
+def test_a_reviewer_who_is_shown_a_disagreement_is_not_its_third_answer(project, pair, answered):
+    projects.change(project, blind_people=3)
+    pair[1].answer(answered, "high" if voice_at(turn(where(answered)[1])) == "low" else "low")
+    reviewer = Person(project, "reviewer", "reviewer")
+    assert where(reviewer.take(1)[0]) == where(answered)
+    assert reviewer.call("get", "disagreements/")["count"] == 1
+    assert where(reviewer.take(1)[0]) != where(answered)
 
 
 def test_the_trace_of_a_rating_tier_gives_no_answer_away(project, talk, pair):

@@ -1,22 +1,28 @@
-/** How far the assignment is that the label page serves. Counting reads all its labels, so it is asked for seldom. */
+/** How far the assignment is that the label page serves. */
 import { call, inProject } from "../api.js";
 import { byId, count } from "../dom.js";
+import { outbox } from "../outbox.js";
 
-const EVERY_MS = 10_000;
+/** Counting reads all the assignment's labels, so the pause after a count is many times what it took. */
+const PAUSE_FACTOR = 100;
+const LEAST_PAUSE_MS = 2000;
 
 export class Assignment extends EventTarget {
   /** @type {{id: number, status: string, segments: number, done: number, skipped: number}} */
   tally;
-  #asked = performance.now();
-  #turn = 0;
+  #session;
+  #isStale = false;
+  #isCounting = false;
+  /** Runs during a pause. */
+  #timer = 0;
 
   /** @param {Assignment["tally"]} tally @param {import("./session.js").Session} session */
   constructor(tally, session) {
     super();
     this.#show(tally);
-    session.feed.addEventListener("change", () => {
-      if (!session.card || performance.now() - this.#asked > EVERY_MS) this.#refresh();
-    });
+    this.#session = session;
+    outbox.addEventListener("emptied", () => this.#refresh());
+    session.feed.addEventListener("change", () => session.card || this.#refresh());
   }
 
   /** What the page says when there is nothing to label, unless the queue's own reasons hold. */
@@ -28,11 +34,19 @@ export class Assignment extends EventTarget {
   }
 
   async #refresh() {
-    const turn = ++this.#turn;
-    this.#asked = performance.now();
-    const tally = await call("GET", inProject(`assignments/${this.tally.id}/`)).catch(() => null);
-    if (!tally || turn !== this.#turn) return;
-    this.#show(tally);
+    // A person who has nothing to label is waiting for the count.
+    this.#isStale = this.#isCounting || Boolean(this.#timer && this.#session.card);
+    if (this.#isStale) return;
+    clearTimeout(this.#timer);
+    this.#isCounting = true;
+    const began = performance.now();
+    this.#show(await call("GET", inProject(`assignments/${this.tally.id}/`)).catch(() => this.tally));
+    this.#isCounting = false;
+    const pause = this.#session.card ? Math.max(LEAST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - began)) : 0;
+    this.#timer = setTimeout(() => {
+      this.#timer = 0;
+      if (this.#isStale) this.#refresh();
+    }, pause);
     this.dispatchEvent(new Event("change"));
   }
 

@@ -4,6 +4,7 @@ import { clipOf } from "../clips.js";
 import { bindCommands } from "../commands.js";
 import { byId, element, fromPage, sleep } from "../dom.js";
 import { findLabel } from "../finder.js";
+import { showGuidelines } from "../guidelines/dialog.js";
 import { ratingOfKey, written } from "../scale.js";
 import { Playback } from "./playback.js";
 import { drawQuestions } from "./questions.js";
@@ -40,6 +41,7 @@ class Practice {
       { keys: ["Space", "R"], button: "Replay", help: "Play the segment again", when: heard, run: () => this.#playback.play(this.#item) },
       { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: heard, run: () => this.#playback.play(this.#item.window) },
       { keys: ["Escape"], help: "Stop playing", run: () => this.#playback.player.stop() },
+      { keys: ["G"], button: "Guidelines", help: "Read this tier’s guidelines, and hear its examples", run: () => showGuidelines(tier) },
       { keys: ["S"], button: "Skip", help: "Skip it", when: () => this.#item && !this.#given, run: () => this.#skip() },
     ]);
     byId("next").addEventListener("click", () => this.#next());
@@ -90,6 +92,7 @@ class Practice {
       this.#playback.announce(item);
     });
     if (item) this.#playback.stage.showSpan(item);
+    byId("name").removeAttribute("title"); // it is no link here: the timeline shows the answer
     if (this.#upcoming[0]) clipOf(this.#upcoming[0], this.#playback.player.context);
     this.#draw();
   }
