@@ -118,7 +118,10 @@ class Assignments(InProject[Assignment]):
     def create(self, request: Request, **url: Any) -> Response:
         """People who are given work that is assigned already join that assignment."""
         asked = self.read(Assign)
-        choice, ids = {name: asked.pop(name) for name in Choice().fields}, asked.pop("recordings", None)
+        choice, ids = (
+            {name: asked.pop(name) for name in ("folder", "search", "unassigned")},
+            asked.pop("recordings", None),
+        )
         if ids or any(choice.values()):
             asked["recordings"] = self._among(chosen(self.project, **choice), ids)
         asked.setdefault("tiers", everyday_tiers(self.project))
@@ -143,7 +146,7 @@ class Assignments(InProject[Assignment]):
     @action(detail=True)
     def recordings(self, request: Request, **url: Any) -> Response:
         """How far each of its recordings is."""
-        page = self.paginate_queryset(by_recording(self._work()))  # type: ignore[arg-type]
+        page = self.paginate_queryset(by_recording(self._work()))
         return self.get_paginated_response(AssignedRecording(page, many=True).data)
 
     def _work(self) -> Work:

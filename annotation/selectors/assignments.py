@@ -30,9 +30,9 @@ def labellers(project: Project) -> QuerySet[User]:
 
 def assignments_of(project: Project) -> QuerySet[Assignment]:
     """With their tiers and people, and in `hands` those of the people who can label."""
-    return project.assignments.prefetch_related(
-        "tiers", Prefetch("people", User.objects.order_by("username")), Prefetch("people", labellers(project), "hands")
-    )
+    people = Prefetch("people", User.objects.order_by("username"))
+    hands = Prefetch("people", labellers(project), to_attr="hands")
+    return project.assignments.prefetch_related("tiers", people, hands)
 
 
 def chosen(project: Project, *, folder: str = "", search: str = "", unassigned: bool = False) -> QuerySet[Recording]:

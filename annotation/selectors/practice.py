@@ -74,9 +74,10 @@ def scores(project: Project, user: User | None = None) -> list[Score]:
     """For each tier that the person, or each person, has practised on."""
     answers = PracticeAnswer.objects.filter(tier__project=project, **({"user": user} if user else {}))
     results, last = defaultdict(list), {}
-    for *key, is_right, created in answers.order_by("pk").values_list("user__username", "tier", "is_right", "created"):
-        results[tuple(key)].append(is_right)
-        last[tuple(key)] = created
+    rows = answers.order_by("pk").values_list("user__username", "tier", "is_right", "created")
+    for name, tier, is_right, created in rows:
+        results[name, tier].append(is_right)
+        last[name, tier] = created
     tiers = project.tiers.in_bulk()
     return [
         Score(name, tiers[tier], len(own), sum(own), float(np.mean(own[-LATELY:])), last[name, tier])

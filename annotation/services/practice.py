@@ -41,6 +41,7 @@ def practise(
     if not len(here) or Veil(recording.project, user, Role.ANNOTATOR).hides(tier, here).any():
         raise EarmarkError("That item is not settled, or not any more. Practise on another.")
     settled = here[0]
+    told: dict[str, float]
     if rating is None:
         told = {"settled_label_id": int(settled["label"]), "is_right": bool(label and label.pk == settled["label"])}
     else:

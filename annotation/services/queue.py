@@ -59,7 +59,9 @@ def take(
         return _apart(sorted(unasked(source, asking, n + len(in_hand)), key=order), in_hand)[:n]
 
     def queued(n: int) -> list[Item]:
-        items = first(n, sources.assigned, attrgetter("assignment_id", *IN_LINE)) if asking.heeds_assignments else []
+        items: list[Item] = []
+        if asking.heeds_assignments and not assignment:
+            items = first(n, sources.assigned, attrgetter("assignment_id", *IN_LINE))
         if len(items) < n:
             items = _apart(items + first(n, sources.queued, attrgetter(*IN_LINE)), ())
         if asking.blind_people:
@@ -71,7 +73,7 @@ def take(
         is_assigned = _lock(project)
         # A hunt searches everywhere, for one answer.
         blind_people = project.blind_people if project.blind_share and not hunt else 0
-        asking = Asking(tuple(tiers), user, hunt, assignment, is_assigned and not (hunt or assignment), blind_people)
+        asking = Asking(tuple(tiers), user, hunt, assignment, is_assigned and not hunt, blind_people)
         last = tab.let_go()
         checks: list[Item] = []
         if naming:

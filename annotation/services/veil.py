@@ -110,7 +110,7 @@ class Veil:
     def _hidden(self, tier: Tier, rows: Sequence[T], place: Placing[T]) -> list[T]:
         if not self.project.blind_share:
             return []
-        return [rows[at] for at in np.flatnonzero(self.hides(tier, marks(map(place, rows))))]
+        return [rows[at] for at in np.flatnonzero(self.hides(tier, marks(map(place, rows)))).tolist()]
 
     def _unseen(self, tier: Tier, where: Q) -> QuerySet[BlindItem]:
         answered = overlapping(tier.annotation_set.exclude(author=self.user))

@@ -10,7 +10,7 @@ from annotation.selectors import demand
 from annotation.services import annotations, ingest, jobs, projects, tiers
 from ml.time import Span
 from tests.annotation.helpers import add, say, turn
-from tests.annotation.tabs import Person, run_rounds, where
+from tests.annotation.tabs import API, Person, run_rounds, where
 from tests.annotation.test_jobs import at_once
 from tests.sounds import HIGH, LOW, turns, wav
 
@@ -196,6 +196,18 @@ def test_labels_of_someone_left_out_settle_nothing_but_they_are_not_asked_twice(
     jobs.train_now(project)
     assert sorted(map(where, first.work(2))) == turns_of(A, B, C)
     assert sorted(map(where, second.work())) == turns_of(A, B, C)
+
+
+def test_an_assignment_outlives_its_recordings_and_tiers(project, api, team, assign, recordings):
+    _, first, _ = team
+    projects.change(project, blind_share=100)
+    event = project.tiers.get(name="event")
+    [work] = assign(first, folder="days/one", tiers=[first.speaker.pk, event.pk])
+    first.take(tiers=["speaker", "event"], assignment=work["id"])
+    for path in (f"recordings/{recordings[A].pk}/", f"tiers/{event.pk}/"):
+        assert api.delete(API + path).status_code == 204
+    assert tally(first, work) == ("not started", 0, 4)
+    assert sorted(map(where, first.work(assignment=work["id"]))) == turns_of(B)
 
 
 def test_a_bad_request_names_its_cause_and_assigns_nothing(project, team):
