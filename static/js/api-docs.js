@@ -10,6 +10,7 @@ SwaggerUIBundle({
   url: byId("schema").href,
   domNode: byId("reference"),
   docExpansion: "none",
+  tagsSorter: "alpha",
   deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null, // or it would send the schema's address to swagger.io

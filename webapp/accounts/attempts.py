@@ -59,7 +59,7 @@ def on_signing_in(request: HttpRequest, name: str) -> Limits:
     """A browser that has signed in under this name has a count of its own, which no stranger can use up."""
     name, network = folded(name), _network(request)
     if browser := request.get_signed_cookie(_cookie(name), None, max_age=REMEMBERED):
-        return {f"browser {browser}": FEW}
+        return {f"browser {browser}": FEW, f"known browsers of {name}": MANY}
     return {f"from {network} as {name}": FEW, f"as {name}": MANY, f"from {network}": MANY}
 
 

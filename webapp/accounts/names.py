@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
@@ -9,7 +10,7 @@ from annotation.services.names import clean_name
 from ml.errors import EarmarkError
 
 #: Someone whom a label file credits, and who has never had an account.
-ONLY_CREDITED = Q(is_active=False, last_login=None)
+ONLY_CREDITED = Q(is_active=False, last_login=None, password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def accounts() -> QuerySet[User]:
