@@ -28,7 +28,7 @@ class Project:
         self.session = requests.Session()
         self.session.headers["Authorization"] = f"Bearer {token}"
         # Uploads and annotations have ids of our choosing, so even a POST is safe to repeat.
-        retry = Retry(total=10, backoff_factor=0.5, allowed_methods=None, status_forcelist=[502, 503, 504])
+        retry = Retry(total=10, backoff_factor=0.5, allowed_methods=None, status_forcelist=[502, 503, 504, 507])
         self.session.mount(self.url, HTTPAdapter(max_retries=retry))
 
     def call(self, method: str, path: str, *, may_be_missing: bool = False, **options: Any) -> requests.Response:
