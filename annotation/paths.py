@@ -56,9 +56,10 @@ def interval_vectors(project_id: int, recording_id: int, extractor: str) -> Path
     return project(project_id) / "intervals" / f"{recording_id}.{extractor}.npy"
 
 
-def every_interval_vectors(project_id: int, recording_id: int) -> list[Path]:
+def every_interval_vectors(project_id: int, recording_ids: Collection[int]) -> list[Path]:
     """Of any extractor, and those that are half written."""
-    return list((project(project_id) / "intervals").glob(f"{recording_id}.*"))
+    stems = set(map(str, recording_ids))
+    return [file for file in (project(project_id) / "intervals").glob("*") if file.name.partition(".")[0] in stems]
 
 
 def rounds(project_id: int) -> Path:

@@ -34,6 +34,8 @@ class Line:
 
 def seen_by(project: Project, user: User, role: Role) -> QuerySet[Change]:
     """An annotator sees only their own, since the others' answers may be blind to them."""
+    if role == Role.OWNER:
+        return project.changes.all()
     overseen = [kind for kind, needed in Change.OVERSEEN_BY.items() if role.includes(needed)]
     return project.changes.filter(Q(author=user) | Q(kind__in=overseen))
 

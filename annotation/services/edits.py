@@ -57,7 +57,8 @@ def apply_edit(
     returning = [known[each.pk] for each in add if each.pk in known and known[each.pk].retracted]
     new = [each for each in add if each.pk not in known]
     rights.require_changeable(author, project, going + returning)
-    rights.require_sayable(author, project, (each.how for each in new))
+    decided = [each for each in returning if each.how == Annotation.How.DECIDED]
+    rights.require_sayable(author, project, (each.how for each in new + decided))
     if len(going + returning + new) < len(ids) and not force:
         raise ConflictError("It was changed in another tab, or by someone else, before this edit arrived.")
 

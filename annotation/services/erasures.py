@@ -6,13 +6,16 @@ no row names it: a server that was pointed at the wrong database would then empt
 """
 
 import shutil
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import paths
@@ -25,6 +28,11 @@ SOONEST, LATEST = timedelta(seconds=5), timedelta(minutes=10)
 WATCHED_FOR = timedelta(days=1)
 #: While the log is emptied nobody can save a label, so that does not wait long for a reader.
 CHECKPOINT_WAIT_MS = 200
+
+
+def hold_running(jobs: QuerySet[Job]) -> None:
+    """A job that commits locks its own row and then the project's, so whoever deletes it must keep to that order."""
+    list(jobs.filter(state=Job.State.RUNNING).select_for_update())
 
 
 def order(
@@ -47,33 +55,35 @@ def sweep() -> None:
 
 
 def _carry_out(erasures: Collection[Erasure]) -> None:
+    now, by_project = timezone.now(), defaultdict(list)
     for erasure in erasures:
-        now, row = timezone.now(), Erasure.objects.filter(pk=erasure.pk)
-        row.update(due=now + min(max(now - erasure.created, SOONEST), LATEST))
+        erasure.due = now + min(max(now - erasure.created, SOONEST), LATEST)
+        by_project[erasure.project].append(erasure)
+    Erasure.objects.bulk_update(erasures, ["due"], batch_size=500)
+    for project, own in by_project.items():
         with suppress(OSError):  # Windows will not delete a file that a reader has open. The next turn may
-            _clear(erasure)
-            if now - erasure.created > WATCHED_FOR:
-                row.delete()
+            _clear(project, own)
+            Erasure.objects.filter(pk__in=[each.pk for each in own], created__lt=now - WATCHED_FOR).delete()
     _empty_log()
 
 
-def _clear(erasure: Erasure) -> None:
-    for digest in paths.stored_among(erasure.digests):
+def _clear(project_id: int, erasures: Collection[Erasure]) -> None:
+    for digest in paths.stored_among({digest for each in erasures for digest in each.digests}):
         storage.discard_unused(digest)
-    for name in erasure.files:
+    for name in (name for each in erasures for name in each.files):
         (paths.root() / name).unlink(missing_ok=True)
-    if not (project := Project.objects.filter(pk=erasure.project).first()):
-        _remove(paths.project(erasure.project))
-        _remove(paths.releases(erasure.project))
-    elif erasure.recording and not project.recordings.filter(pk=erasure.recording).exists():
-        _clear_recording(project, erasure.recording)
+    if not (project := Project.objects.filter(pk=project_id).first()):
+        _remove(paths.project(project_id))
+        _remove(paths.releases(project_id))
+    elif named := {each.recording for each in erasures if each.recording}:
+        _clear_recordings(project, list(named - set(project.recordings.values_list("pk", flat=True))))
 
 
-def _clear_recording(project: Project, recording: int) -> None:
-    for file in paths.every_interval_vectors(project.pk, recording):
+def _clear_recordings(project: Project, gone: list[int]) -> None:
+    for file in paths.every_interval_vectors(project.pk, gone):
         file.unlink(missing_ok=True)
     for table in paths.voices(project.pk).glob("*.segments.npy"):
-        if (segments := load_array(table)) is None or recording in segments["recording"]:
+        if (segments := load_array(table)) is None or np.isin(segments["recording"], gone).any():
             for file in table.parent.glob(f"{table.name.removesuffix('segments.npy')}*"):
                 file.unlink(missing_ok=True)
     tunings.discard_unused(project)
@@ -82,7 +92,7 @@ def _clear_recording(project: Project, recording: int) -> None:
     if not project.jobs.filter(kind=Job.Kind.ROUND, state__in=Job.UNFINISHED).exists():
         project = Project.objects.get(pk=project.pk)  # one may just have been published
         pool = pool_of(project.round) if project.round else None
-        if pool is None or recording in pool.segments["recording"]:
+        if pool is None or np.isin(pool.segments["recording"], gone).any():
             _remove(paths.rounds(project.pk))
 
 

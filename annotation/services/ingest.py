@@ -12,7 +12,7 @@ from annotation import paths
 from annotation.limits import LARGEST_RECORDING, LONGEST_PATH, MB
 from annotation.models import Job, Project, Recording
 from annotation.services import jobs, segmenting, storage
-from annotation.services.claims import HOST, Claim
+from annotation.services.claims import HOST, Claim, Superseded
 from annotation.services.names import clean_name
 from ml.audio.decode import UnreadableAudio
 from ml.audio.read import LONGEST_CLIP_MS, is_intact
@@ -152,7 +152,8 @@ def prepare(claim: Claim, file: Path) -> tuple[Recording, str]:
         _check_same(earlier, recording)
         if is_intact(paths.flac(digest)):
             return earlier, _difference(earlier, job)
-    claim.row().update(digest=digest)
+    if not claim.row().update(digest=digest):
+        raise Superseded  # its project may be gone, and then nobody would know to clear its audio away
 
     storage.extractor_for(project, lambda share: claim.report("downloading the encoder", share))
     separate = job.channels_are == segmenting.SEPARATE

@@ -77,6 +77,7 @@ def set_project(entry: Entry, project: Project, changes: dict[str, Any]) -> None
 @transaction.atomic
 def delete(project: Project) -> None:
     """With its labels and releases, its audio unless another project has that too, and everything derived from them."""
+    erasures.hold_running(project.jobs.all())
     for row in Project.objects.select_for_update().filter(pk=project.pk):
         digests = [digest for rows in (row.recordings, row.jobs) for digest in rows.values_list("digest", flat=True)]
         erasures.order(row, digests=digests)

@@ -20,7 +20,9 @@ Speaker = Recording.speakers.through
 def remove(recording: Recording, *, by: User | None = None, with_releases: bool = False) -> None:
     """For good, with all that was made from it. Its audio stays only if another recording has the same."""
     project = recording.project
-    request_round(project)  # first, for its lock on the project
+    own_jobs = project.jobs.filter(name=recording.name, kind__in=Job.QUEUES["ingest"])
+    erasures.hold_running(own_jobs)
+    request_round(project)  # for its lock on the project
     if not project.recordings.filter(pk=recording.pk).exists():
         return
     releases = [release for release in project.releases.all() if release.holds(recording)]
@@ -29,7 +31,6 @@ def remove(recording: Recording, *, by: User | None = None, with_releases: bool 
             f"It is in {count(len(releases), 'release')} ({', '.join(map(str, releases))}), and a release cannot be "
             "changed. Delete those first, or have them deleted with it: `with_releases=true`."
         )
-    own_jobs = project.jobs.filter(name=recording.name, kind__in=Job.QUEUES["ingest"])
     files = [paths.release(project.pk, release.pk) for release in releases]
     for upload in filter(None, own_jobs.values_list("upload", flat=True)):
         files += [paths.upload(project.pk, upload, recording.name), paths.upload_note(project.pk, upload)]

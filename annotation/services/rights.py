@@ -27,7 +27,6 @@ def require_changeable(user: User, project: Project, annotations: Iterable[Annot
 
 
 def require_sayable(user: User, project: Project, hows: Iterable[str]) -> None:
-    """Of new annotations."""
     if Annotation.How.IMPORTED in (given := set(hows)):
         raise EarmarkError('Only an import makes labels whose `how` is "imported". Import a file, or give another.')
     if Annotation.How.DECIDED in given and not reviews(user, project):

@@ -1,5 +1,6 @@
 """The words of the history."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from annotation.models import Annotation
 from annotation.templatetags.figures import count, rating
 
 LONGEST_QUOTE = 80
+LISTED_VALUES = 3
 #: A path on the server, and what follows from `features`.
 UNSHOWN = ("speaker_model", "extractor")
 
@@ -49,10 +51,11 @@ def of_revert(summary: str) -> str:
 
 def _some(annotations: Sequence[Annotation], author: int, quotes: bool) -> str:
     first = annotations[0]
-    if len(set(map(_value, annotations))) > 1 or (first.text and not quotes):
+    values = Counter(map(_value, annotations))
+    if len(values) > LISTED_VALUES or (not quotes and any(each.text for each in annotations)):
         words = count(len(annotations), "annotation")
     else:
-        words = f"{len(annotations):,} × " * (len(annotations) > 1) + _value(first)
+        words = ", ".join(f"{times:,} × " * (times > 1) + value for value, times in values.most_common())
     authors = {each.author_id for each in annotations}
     return words if author in authors else f"{words} by {first.author if len(authors) == 1 else 'others'}"
 

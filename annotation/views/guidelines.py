@@ -8,9 +8,9 @@ from annotation.views.base import Context, id_in, project_page
 
 @project_page
 def guidelines(request: HttpRequest, project: Project) -> Context:
-    """Of one `?tier=`, or else the first. The label page shows this page's `#guide` in a dialog."""
+    """Of one `?tier=`, or else the first that has a guideline. The label page shows its `#guide` in a dialog."""
     tiers, pk = list(project.tiers.all()), id_in(request, "tier")
-    usual = next((each for each in tiers if each.guideline or not each.role), tiers[0])
+    usual = min(tiers, key=lambda each: (not each.guideline, bool(each.role)))
     chosen = next((each for each in tiers if each.pk == pk), usual)
     return {
         "tiers": tiers,

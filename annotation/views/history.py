@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
@@ -35,7 +36,7 @@ def history(request: HttpRequest, project: Project) -> Context:
         annotation=annotation,
     )
     listing = Paginator(found.only("pk", "project"), CHANGES_A_PAGE).get_page(request.GET.get("page"))
-    people = User.objects.filter(pk__in=project.changes.values("author")).order_by("username")
+    people = User.objects.filter(Exists(project.changes.filter(author=OuterRef("pk")))).order_by("username")
     return {
         "lines": veil_of(request, project).over_history(lines(project, listing, user, role)),
         "listing": listing,

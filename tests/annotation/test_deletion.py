@@ -31,6 +31,7 @@ from annotation.services import (
 from ml.time import Span
 from tests.annotation.helpers import add, load, name_speakers, say, turn
 from tests.sounds import HIGH, LOW, PLAIN, turns, wav
+from webapp.workers import Steward
 
 API = "/api/projects/study/"
 #: Written wherever something can be said of the recording.
@@ -161,7 +162,7 @@ def test_the_sweep_finishes_a_deletion_whose_process_died_after_the_commit(proje
         dying.setattr(erasures, "_carry_out", lambda erasures: None)
         projects.delete(project) if whole else recordings.remove(talk)
     assert paths.flac(talk.digest).exists()
-    erasures.sweep()
+    Steward([]).look()
     assert not paths.made_from(talk.digest)
     Erasure.objects.update(created=timezone.now() - timedelta(days=2))
     settle()

@@ -87,3 +87,16 @@ def test_an_annotator_has_the_guidelines_at_hand_and_is_told_what_is_not_theirs(
     button(page, "Discard").click()
     assert timeline.said() == [(*turn(0), "laugh")]
     assert talk.call("history/")["results"][0]["summary"] == "Added “not voice”"
+
+
+def test_the_grid_leaves_a_colleagues_label_alone_and_still_takes_not_voice(talk, page):
+    talk.train()
+    join_as_annotator(page, talk)
+    page.goto(f"{talk.pages}review/?view=similar&tier=event&recording={talk.recording['id']}&at=4500-5500")
+    page.locator("[name=labelled]").check()
+    card = page.locator(".cell", has_text="laugh")
+    card.locator(".card-tick").check()
+    for name, said in [("cough", "only a reviewer can change it"), ("Not voice", "Marked 1 segment as not voice")]:
+        page.locator("#actions").get_by_role("button", name=name).click()
+        expect(page.locator("#said")).to_contain_text(said)
+    assert [each["summary"] for each in talk.call("history/")["results"][:2]] == ["Added “not voice”", "Added “voice”"]

@@ -34,7 +34,7 @@ export function bindLabelCommands(page) {
     { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo the last action", when: () => session.canUndo, run: () => session.undo() },
     { keys: ["ArrowLeft", "Backspace"], button: "Back", help: "Go back to the segment before", when: () => session.canGoBack, run: () => session.back() },
     { keys: ["ArrowRight"], help: "Go forward again, or skip", when: shown, run: () => session.forward() },
-    { keys: ["G"], button: "Guidelines", help: "Read this tier’s guidelines, and hear its examples", when: shown, run: () => showGuidelines(page.tier) },
+    { keys: ["G"], button: "Guide", help: "Read this tier’s guidelines, and hear its examples", when: shown, run: () => showGuidelines(page.tier) },
     { keys: ["T"], help: "Open it in its recording’s timeline", when: free, run: () => location.assign(timelineAt(place(), session.question.tier)) },
     { keys: ["M"], button: "More like this", help: "List the segments that sound most like it", when: () => free() && page.tier.kind === "category", run: () => location.assign(moreLike(place(), page.tier.name)) },
   ]);

@@ -84,8 +84,8 @@ export function bindTimelineCommands(page) {
     { keys: ["C"], button: "Complete", pressed: () => editor.isComplete, help: "Say that everything in the stretch is marked on this tier, or take that back", when: hasLength, run: () => editor.toggleComplete() },
     { keys: ["T"], button: "Trace", pressed: () => Boolean(trace.lane), help: "Trace a rating: draw it, or steer it while the audio plays", when: () => kind() === "rating", run: () => trace.toggle() },
     { keys: ["S"], button: "More like this", help: "List the segments that sound most like the selection", when: hasLength, run: findMore },
-    ...(isReviewer ? [{ keys: ["E"], button: "Example", help: "Add the selection to the guidelines, as an example", when: hasLength, run: () => offerExample(page) }] : []),
-    { keys: ["W"], button: "History", help: "Who changed what: in the selected annotation, or else in this recording", when: () => byId("history"), run: () => location.assign(historyOf(recording.id, selection.item?.isSuggestion ? "" : selection.item?.id)) },
+    ...(isReviewer ? [{ keys: ["E"], bar: "guiding", button: "Example", help: "Add the selection to the guidelines, as an example", when: hasLength, run: () => offerExample(page) }] : []),
+    { keys: ["W"], help: "Who changed what: in the selected annotation, or else in this recording", when: () => byId("history"), run: () => location.assign(historyOf(recording.id, selection.item?.isSuggestion ? "" : selection.item?.id)) },
     { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo", when: () => store.canUndo, run: () => page.turn("undo") },
     { keys: ["Y", "Mod+Y", "Mod+Shift+Z"], button: "Redo", help: "Redo", when: () => store.canRedo, run: () => page.turn("redo") },
   ];
