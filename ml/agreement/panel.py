@@ -75,10 +75,8 @@ class Panel:
             distance = float(np.abs(np.diff(ratings)).mean()) if sounds else None
             return Figures(sounds, coefficients.interval_alpha(units, each), overlap, distance=distance, icc=icc)
         first, second = ballots.answer[couples].T
-        alpha, same = (
-            coefficients.nominal_alpha(units, ballots.answer[rows]),
-            np.mean(first == second) if sounds else None,
-        )
+        alpha = coefficients.nominal_alpha(units, ballots.answer[rows])
+        same = float(np.mean(first == second)) if sounds else None
         return Figures(sounds, alpha, overlap, same, kappa=coefficients.kappa(first, second) if is_pair else None)
 
     def _overlap(self, couples: Ints) -> float | None:

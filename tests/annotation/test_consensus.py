@@ -10,7 +10,7 @@ from annotation.selectors.corrections import corrections
 from annotation.selectors.finds import marked
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.ratings import RatingMarks
-from annotation.services import annotations, jobs, projects
+from annotation.services import annotations, jobs, people, projects
 from annotation.services.exclusions import set_left_out
 from annotation.services.reverts import revert
 from ml.time import Span
