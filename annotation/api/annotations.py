@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import Channel, InProject, IntervalFields, M, Needs, Own, Pages, Serializer
-from annotation.models import Annotation, Completion, Label, Recording, Tier
+from annotation.models import Annotation, Completion, Label, Recording, Role, Tier
 from annotation.services import annotations
 
 
@@ -47,13 +47,16 @@ class Intervals(mixins.ListModelMixin, InProject[M]):
 
 
 class Annotations(Intervals[Annotation]):
+    """The list has everyone's for a reviewer. Others cannot export, so theirs has their own."""
+
     queryset = Annotation.objects.all()
     serializer_class = AnnotationSerializer
     needs = Needs(viewer=["list"], annotator=["create", "destroy"])
     lookup_value_converter = "uuid"
 
     def paginate_queryset(self, queryset: Any) -> Any:
-        return self.veil.over_annotations(super().paginate_queryset(queryset) or ())
+        listed = queryset if self.role.includes(Role.REVIEWER) else queryset.filter(author=self.user)
+        return self.veil.over_annotations(super().paginate_queryset(listed) or ())
 
     def create(self, request: Request, **url: Any) -> Response:
         annotation, created = annotations.annotate(author=self.user, **self.read(AnnotationSerializer))

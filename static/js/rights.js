@@ -1,14 +1,16 @@
 /** Whose labels this person may change, as `services/rights.py` has it. The pages say so before the server has to. */
 
-const { user, reviews } = document.body.dataset;
+const { user, reviews, views } = document.body.dataset;
 
 export const isReviewer = reviews !== undefined;
+export const isViewer = views !== undefined;
 
 /** @param {{author?: string, how: string}} annotation one without an author was made on this page */
 export const mayChange = ({ author = user, how }) => isReviewer || author === user || how === "imported";
 
 /** Why not all of them can be changed, or nothing if they can. @param {{author?: string, how: string}[]} annotations */
 export function whyNotChange(annotations) {
+  if (isViewer) return "A viewer can look and listen, but not label.";
   const theirs = annotations.find((each) => !mayChange(each));
   return theirs && `${annotations.length > 1 ? "Among those is a label" : "That label is"} by ${theirs.author}, and only a reviewer can change it.`;
 }

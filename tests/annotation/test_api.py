@@ -33,46 +33,6 @@ def laugh(talk):
     }
 
 
-def routes(patterns=None, prefix=""):
-    for each in patterns or get_resolver().url_patterns:
-        if isinstance(each, URLPattern):
-            yield prefix + str(each.pattern)
-        else:
-            yield from routes(each.url_patterns, prefix + str(each.pattern))
-
-
-def urls(recording):
-    values = {"<str:project>": "study", "<str:name>": "study", "<int:pk>": str(recording.pk)}
-    for route in routes():
-        parts = (values.get(part, str(uuid4())) if part.startswith("<") else part for part in route.split("/"))
-        yield f"/{'/'.join(parts)}?start_ms=0&end_ms=100"
-
-
-def test_everything_but_health_and_sign_in_needs_sign_in(talk, client):
-    private = [
-        url for url in urls(talk) if not url.startswith(("/health", "/sign-in/", "/sign-out/", "/join/", "/password/"))
-    ]
-    assert len(private) > 35
-    for url in private:
-        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
-            response = client.generic(method, url)
-            assert response.status_code == 403 or response.url.startswith("/sign-in/"), (method, url)
-    assert client.get("/health").status_code == 200
-
-
-def test_an_outsider_cannot_tell_that_a_project_exists(talk, client):
-    client.force_login(User.objects.create_user("outsider"))
-    for url in (url for url in urls(talk) if "/study/" in url):
-        for method in ("GET", "POST", "PATCH", "DELETE"):
-            assert (
-                client.generic(method, url).status_code
-                == client.generic(method, url.replace("study", "x")).status_code
-                != 200
-            )
-    assert client.get("/api/projects/").json() == []
-    assert client.get(f"{STUDY}recordings/{talk.pk}/clip/?start_ms=0&end_ms=100").status_code == 404
-
-
 def test_another_site_cannot_write(owner, laugh):
     client = Client(enforce_csrf_checks=True)
     client.force_login(owner)

@@ -2,7 +2,7 @@
 import { bindCommands } from "../commands.js";
 import { byId } from "../dom.js";
 import { historyOf, moreLike } from "../links.js";
-import { isReviewer } from "../rights.js";
+import { isReviewer, isViewer } from "../rights.js";
 import { ratingOfKey, shareOf } from "../scale.js";
 import { offerExample } from "./example.js";
 import { lengthOf } from "./lane.js";
@@ -89,5 +89,6 @@ export function bindTimelineCommands(page) {
     { keys: ["U", "Mod+Z"], button: "Undo", help: "Undo", when: () => store.canUndo, run: () => page.turn("undo") },
     { keys: ["Y", "Mod+Y", "Mod+Shift+Z"], button: "Redo", help: "Redo", when: () => store.canRedo, run: () => page.turn("redo") },
   ];
+  if (isViewer) commands.splice(commands.findIndex(({ heading }) => heading === "Edit"));
   return bindCommands(page.audit ? [...page.audit.commands, ...commands.filter(({ keys }) => !NOT_IN_AUDITS.includes(keys[0]))] : commands);
 }

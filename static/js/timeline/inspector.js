@@ -2,6 +2,7 @@
 import { choices, sureness } from "../choices.js";
 import { clock, unclock } from "../clock.js";
 import { byId, element } from "../dom.js";
+import { isViewer } from "../rights.js";
 import { ValueField } from "./fields.js";
 import { lengthOf } from "./lane.js";
 
@@ -64,6 +65,8 @@ export class Inspector {
     this.#drawTimes();
     if (byId("own-channel")) Object.assign(byId("own-channel"), { hidden: !item || Boolean(item.isSuggestion), value: item?.channel ?? "" });
 
+    if (isViewer) return byId("value").replaceChildren(lane.tier.kind === "text" ? (item?.value ?? "") : "");
+
     // Letters are typed on a text lane, as in Praat, so there the commands need Alt.
     document.body.classList.toggle("types", this.#takesTyping);
 
@@ -81,7 +84,7 @@ export class Inspector {
 
   get #takesTyping() {
     const { lane, item, span } = this.page.selection;
-    return lane.tier.kind === "text" && (Boolean(item) || lengthOf(span) > 0);
+    return !isViewer && lane.tier.kind === "text" && (Boolean(item) || lengthOf(span) > 0);
   }
 
   #drawTimes(evenIfFocused = false) {
