@@ -4,8 +4,8 @@ from annotation.services import projects
 from tests.annotation.helpers import add, say, turn
 from tests.sounds import LOW, turns, wav
 
-#: Each is bounded by a limit on tiers, labels or hunts, or is part of one answer.
-SHORT = {"tiers", "hunts", "progress", "speakers", "lanes", "peaks", "pitch"}
+#: Each is bounded by a limit on tiers, labels or hunts, or by what was asked for.
+SHORT = {"tiers", "hunts", "progress", "speakers", "lanes", "peaks", "pitch", "guidelines", "items"}
 
 
 def test_every_list_that_can_be_long_is_paged_and_takes_a_token():

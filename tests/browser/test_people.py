@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from annotation.limits import MB
-from tests.installation import eventually
 from tests.relay import Relay, padded
 from tests.sounds import LOW, turns, wav
 
@@ -56,11 +55,12 @@ def test_an_upload_outlasts_a_drop_and_goes_on_after_a_reload(study, page, site,
         expect(page.locator("#upload-progress")).not_to_have_js_property("value", 0)
         expect(page.locator("#upload-count")).to_contain_text("Trying again")
         page.goto(study.pages)
-        relay.refuses, before = False, relay.passed
+        relay.refuses = False
         page.goto(overview)
-        page.set_input_files("#files", file)
-        eventually(lambda: page.wait_for_timeout(50) or study.call("jobs/")["count"])
-        assert 12 * MB < relay.passed - before < 13 * MB
+        with page.expect_request(lambda request: request.method == "PUT") as first:
+            page.set_input_files("#files", file)
+        assert f"offset={8 * MB}&" in first.value.url
+        expect(page.locator("#uploading")).to_be_hidden()
     study.settle()
     [recording] = study.call("recordings/")["results"]
     assert recording["segments"] == 1

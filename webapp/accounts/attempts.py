@@ -11,6 +11,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from rest_framework.exceptions import Throttled
@@ -64,8 +65,15 @@ def on_signing_in(request: HttpRequest, name: str) -> Limits:
 
 
 def remember_browser(response: HttpResponse, name: str) -> None:
-    options = {"max_age": REMEMBERED, "secure": settings.SESSION_COOKIE_SECURE, "httponly": True, "samesite": "Lax"}
-    response.set_signed_cookie(_cookie(folded(name)), new_secret(), path="/sign-in/", **options)
+    response.set_signed_cookie(
+        _cookie(folded(name)),
+        new_secret(),
+        max_age=REMEMBERED,
+        path=reverse("sign-in"),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
 
 
 def _count(limits: Limits) -> list[int]:

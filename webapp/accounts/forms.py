@@ -50,4 +50,4 @@ class NewcomerForm(ChoosePasswordForm):
 
     def clean_username(self) -> str:
         self.user.username = self.cleaned_data["username"]  # so that a password like it is refused
-        return self.user.username
+        return str(self.user.username)

@@ -50,7 +50,7 @@ class TokenAuthentication(BaseAuthentication):
         return None if _offered(request) is None else "Bearer"
 
 
-class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class TokenScheme(OpenApiAuthenticationExtension):
     target_class = TokenAuthentication
     name = "token"
 
