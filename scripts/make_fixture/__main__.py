@@ -35,7 +35,7 @@ def _tidy(data: Path) -> None:
     # With SQLite's own size of page, the empty tables and indexes alone would take a megabyte.
     with closing(sqlite3.connect(data / "earmark.sqlite3")) as database:
         database.executescript("PRAGMA journal_mode=DELETE; PRAGMA page_size=512; VACUUM; PRAGMA journal_mode=WAL")
-    for lock in data.glob("*.lock"):
+    for lock in data.rglob("*.lock"):
         lock.unlink()
 
 

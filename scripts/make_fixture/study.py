@@ -1,6 +1,7 @@
 """One person's work on synthetic vowels. Recordings are uploaded, so that no row holds a path."""
 
 import io
+import json
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,14 +13,16 @@ from django.db import connection
 from annotation import paths
 from annotation.models import Job, Label, Project
 from annotation.services import jobs, people
+from scripts.make_fixture import team
 from scripts.make_fixture.client import PROJECT, Client, turn
 from tests.sounds import HIGH, LOW, PLAIN, RATE, turns
 
 IMPORTED = "file,start,end,tier,label\ntalk.wav,0.5,1.5,affect,happy\ntalk.wav,2.5,3.5,affect,sad\n"
+LISTS = ["annotations/", "assignments/", "disagreements/", "history/", "invitations/", "members/", "practice/"]
 
 
 def make(folder: Path) -> None:
-    """Fill the data folder, and write beside it what this version exports."""
+    """Fill the data folder, and write beside it its backup and what this version exports."""
     call_command("migrate", verbosity=0)
     owner = Client(people.owner())
     with jobs.without_workers():
@@ -29,13 +32,17 @@ def make(folder: Path) -> None:
         jobs.finish(project.jobs.all(), "ingest")
         jobs.train_now(project)
         _label(owner, project)
+        team.work(owner, project)
         jobs.train_now(project)
         owner.post("releases/", name="first", format="csv")
         _upload(owner, "waiting.wav", [LOW])
     for name, options in {"labels.csv": "", "suggestions.csv": "&suggestions=true"}.items():
         (folder / name).write_bytes(owner.send("GET", f"export/?format=csv{options}").getvalue())
+    counts = {path: owner.send("GET", path).data["count"] for path in LISTS}
+    (folder / "counts.json").write_text(json.dumps(counts, indent=2) + "\n")
     Job.objects.update(worker="")  # it names this machine
     (paths.root() / "secret-key").unlink()
+    call_command("backup", folder / "backup.zip")
     connection.close()
 
 

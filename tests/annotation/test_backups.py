@@ -41,8 +41,10 @@ def everything():
         ]
         for model in apps.get_models(include_auto_created=True)
     }
-    files = {path.relative_to(paths.root()): path.read_bytes() for path in paths.root().rglob("*") if path.is_file()}
-    return tables, files
+    files = [path for path in paths.root().rglob("*") if path.is_file()]
+    # Locks, and notes of how far an upload has come, are of use only where they were made.
+    kept = [path for path in files if path.suffix != ".lock" and path.parent.name != "uploading"]
+    return tables, {path.relative_to(paths.root()): path.read_bytes() for path in kept}
 
 
 @pytest.fixture

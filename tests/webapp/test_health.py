@@ -85,7 +85,7 @@ def test_a_database_that_hangs_is_down_and_holds_one_thread(client, monkeypatch)
 
 def test_a_plain_worker_does_all_that_waited_beside_a_site_without_workers(earmark, tmp_path):
     data = wav(tmp_path / "a.wav", turns([LOW, HIGH] * 2)).read_bytes()
-    visitor = Visitor(earmark.serve("--no-workers"))
+    visitor = Visitor(earmark.serve("--no-workers", "--processes", 1))
     visitor.call("/api/projects/", "POST", name="study", **PLAIN)
     visitor.read(f"/api/projects/study/uploads/{uuid4()}/?name=a.wav&size={len(data)}", "PUT", data)
     visitor.call("/api/projects/study/clusters/", "POST")

@@ -1,6 +1,7 @@
 """The data folders that released versions made, in tests/fixtures. `scripts.make_fixture` stores another."""
 
 import io
+import json
 import shutil
 
 import numpy as np
@@ -33,13 +34,16 @@ def test_a_stored_folder_opens_whole(stored, earmark, tmp_path):
         earmark("restore", "old.zip")
     else:
         shutil.copytree(stored / "data", earmark.folder)
-    visitor = Visitor(earmark.serve("--no-workers"))
+    visitor = Visitor(earmark.serve("--no-workers", "--processes", 1))
 
     def export(options=""):
         return rows_of(visitor.read(f"{STUDY}/export/?format=csv{options}").decode())
 
     assert_exports(export(), stored / "labels.csv")
     assert_exports(export("&suggestions=true"), stored / "suggestions.csv")
+    for counts in stored.glob("counts.json"):  # of what teams make, which 0.2.0 did not have
+        for path, count in json.loads(counts.read_text()).items():
+            assert visitor.call(f"{STUDY}/{path}")["count"] == count, path
     for page in PAGES:
         arguments = ["study", 1] if page == "timeline" else ["study"]
         assert b"study" in visitor.read(reverse(page, args=arguments))

@@ -13,7 +13,9 @@ from annotation.models import Job, Tier
 from ml.files import UNFINISHED
 
 #: At the top of the folder: the database, which is copied by its rows, and what only a running server has use for.
-PASSING = ("earmark.sqlite3*", "broker", "address", "*.lock", "lost+found")
+PASSING = ("earmark.sqlite3*", "broker", "address", "lost+found")
+#: Anywhere in it.
+PASSING_ENDINGS = (UNFINISHED, ".lock")
 
 
 class Need(NamedTuple):
@@ -28,7 +30,9 @@ def name_of(file: Path) -> str:
 
 def is_kept(name: str) -> bool:
     parts = Path(name).parts
-    return not any(fnmatch(parts[0], each) for each in PASSING) and not any(p.endswith(UNFINISHED) for p in parts)
+    if any(fnmatch(parts[0], pattern) for pattern in PASSING):
+        return False
+    return not any(part.endswith(PASSING_ENDINGS) for part in parts)
 
 
 def files() -> Iterator[Path]:

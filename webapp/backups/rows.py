@@ -76,8 +76,9 @@ def load(model: Model, columns: list[str], lines: Iterable[bytes]) -> None:
                 for line in lines:
                     copy.write_row(parse(line))
         else:
-            insert = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
-            cursor.executemany(insert, map(parse, lines))  # type: ignore[arg-type]  # it takes an iterator too
+            # The driver's own, since Django's `executemany` keeps every row that it has passed on.
+            insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
+            connection.connection.executemany(insert, map(parse, lines))
 
 
 @contextmanager

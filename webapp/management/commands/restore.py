@@ -8,7 +8,8 @@ from filelock import FileLock
 
 from annotation.management.bars import Bar
 from annotation.management.base import EarmarkCommand
-from annotation.models import Annotation, Project, Recording
+from annotation.models import Annotation, Job, Project, Recording
+from annotation.services.claims import HOST
 from annotation.templatetags.figures import count
 from webapp.backups.restoring import restore
 from webapp.data_folder import LOCK
@@ -30,3 +31,8 @@ class Command(EarmarkCommand):
             f"Restored {count(Project.objects.count(), 'project')}, {count(Recording.objects.count(), 'recording')} "
             f"and {count(Annotation.objects.count(), 'annotation')}, as of {made:%Y-%m-%d %H:%M} UTC."
         )
+        if job := Job.objects.filter(state__in=Job.UNFINISHED).exclude(host__in=["", HOST]).first():
+            self.say(
+                f'Files such as {job.path} were being added to "{job.project}", and only {job.host} can read them. '
+                "Press Stop on the project's page, and add them again."
+            )
