@@ -114,3 +114,17 @@ def test_labels_are_compared_with_the_model_of_their_time_and_never_one_that_lea
     assert [(mine[how]["agreed"], mine[how]["compared"]) for how in ("seen", "blind")] == [(1, 2), (2, 3)]
     assert mine["seen"]["share"]["low"] < 0.5 < mine["seen"]["share"]["high"]
     assert owners["blind"] == {"agreed": 0, "compared": 0, "share": None}
+
+
+def test_traces_and_people_who_are_all_left_out_leave_nothing_to_settle(project, talk, team, api):
+    each_says(talk, team, 0, "a", "b")
+    tier = each_rates(talk, team, 1)
+    for user, rating in zip(team[1:], (1, 5), strict=True):
+        Annotation.objects.create(
+            recording=talk, tier=tier, start_ms=9, end_ms=9, rating=rating, author=user, how="blind"
+        )
+    for user in team[:2]:
+        project.exclusions.create(user=user)
+    assert listed(api, "disagreements/") == []
+    assert [row["sounds"] for row in listed(api, "agreement/")] == [0, 1]
+    assert exported(project) == [(0, "5.0")]
