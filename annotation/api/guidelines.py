@@ -28,10 +28,11 @@ class GuidelineText(Serializer):
 class LabelGuideline(GuidelineText):
     id = serializers.IntegerField()
     name = serializers.CharField()
-    examples = ExampleSerializer(many=True, source="clips")
+    examples = ExampleSerializer(many=True)
 
 
 class TierGuideline(LabelGuideline):
+    examples = ExampleSerializer(many=True, source="own_examples")
     labels = LabelGuideline(many=True)
 
 

@@ -1,6 +1,8 @@
 import heapq
+from collections.abc import Iterator
 from itertools import islice
-from uuid import uuid5
+from typing import Any
+from uuid import UUID, uuid5
 
 import django.db.models.deletion
 import django.utils.timezone
@@ -9,8 +11,12 @@ from django.db import migrations, models
 
 import annotation.models.history
 
+Row = dict[str, Any]
+#: The fields of a change, and those of its steps and patches by their model's name.
+Event = tuple[Row, dict[str, list[Row]]]
 
-def write_the_past(apps, schema_editor):
+
+def write_the_past(apps: Any, schema_editor: Any) -> None:
     """From what earlier versions kept. They noted neither who retracted a label, nor which were given together."""
     Change = apps.get_model("annotation", "Change")
     for project in apps.get_model("annotation", "Project").objects.all():
@@ -32,34 +38,34 @@ def write_the_past(apps, schema_editor):
         undoing.save(update_fields=["reverts"])
 
 
-def _said(apps, project):
+def _said(apps: Any, project: Any) -> Any:
     said = apps.get_model("annotation", "Annotation")._base_manager.filter(tier__project=project)
     fields = ["recording_id", "tier", "start_ms", "end_ms", "author_id", "created", "retracted", "rating", "text"]
     return said.values("id", "label__name", *fields)
 
 
-def _place(row):
+def _place(row: Row) -> Row:
     return {name: row[name] for name in ("recording_id", "tier", "start_ms", "end_ms")}
 
 
-def _value(row):
+def _value(row: Row) -> str:
     return f"“{row['label__name'] or row['text'][:80]}”" if row["rating"] is None else f"the rating {row['rating']:g}"
 
 
-def _added(apps, project, named):
+def _added(apps: Any, project: Any, named: set[UUID]) -> Iterator[Event]:
     for row in _said(apps, project).filter(imported=None).order_by("created").iterator():
         if row["id"] not in named:
             made = {"author_id": row["author_id"], "created": row["created"], "annotation": row["id"]}
             yield {"kind": "labels", "summary": f"Added {_value(row)}", **made, **_place(row)}, {}
 
 
-def _retracted(apps, project):
+def _retracted(apps: Any, project: Any) -> Iterator[Event]:
     for row in _said(apps, project).filter(retracted__isnull=False, replaced_by=None).order_by("retracted").iterator():
         change = {"kind": "labels", "summary": f"Deleted {_value(row)}", "created": row["retracted"], **_place(row)}
         yield change, {"Step": [{"annotation": row["id"], "is_added": False, **_place(row)}]}
 
 
-def _imports(project):
+def _imports(project: Any) -> list[Event]:
     changes = []
     for done in project.imports.all():
         summary = f"Imported {done.title}: {done.added:,} added, {done.replaced:,} replaced"
@@ -69,8 +75,8 @@ def _imports(project):
     return [(change, {}) for change in sorted(changes, key=lambda change: change["created"])]
 
 
-def _others(apps, project):
-    events = []
+def _others(apps: Any, project: Any) -> Iterator[Event]:
+    events: list[tuple[Row, Row, Row, list[Row]]] = []
     for row in apps.get_model("annotation", "Completion").objects.filter(tier__project=project, imported=None).values():
         summary = f"Marked {(row['end_ms'] - row['start_ms']) / 1000:.1f} s as complete"
         patch = {"model": "annotation.completion", "recording_id": row["recording_id"]}

@@ -4,8 +4,8 @@ from annotation.models import Example, Project, Tier
 
 
 def guidelines_of(project: Project) -> QuerySet[Tier]:
-    """The tiers with their labels. Each of either has its examples as `clips`."""
+    """The tiers with their labels. Each tier has its `own_examples`, which are of no label."""
     examples = Example.objects.select_related("recording").defer("recording__metadata", "recording__layout")
     return project.tiers.prefetch_related(
-        Prefetch("example_set", examples.filter(label=None), "clips"), Prefetch("labels__examples", examples, "clips")
+        Prefetch("example_set", examples.filter(label=None), "own_examples"), Prefetch("labels__examples", examples)
     )

@@ -91,7 +91,7 @@ def lines(project: Project, changes: Iterable[Change], user: User, role: Role) -
     def line(change: Change, place: Change | Step) -> Line:
         revert, recording = getattr(change, "revert", None), recordings.get(place.recording_id)
         can_revert = not revert and not final(change) and role.includes(role_to_revert(change, user))
-        page = recording and recording.get_absolute_url()
+        page = recording.get_absolute_url() if recording else None
         if page and place.start_ms is not None:
             page += "?" + urlencode({"at": f"{place.start_ms}-{place.end_ms}", "tier": place.tier or ""})
         return Line(change, revert, can_revert, tiers.get(change.tier or 0, ""), recording, place.start_ms, page)

@@ -56,9 +56,10 @@ def _swap_annotations(entry: Entry, change: Change, by: User) -> None:
             later |= Q(imported=by_import)
         raise _in_the_way(change, Change.objects.filter(later), "A label in it was changed again")
     going, returning = [pk for pk in known if added[pk]], [each for pk, each in known.items() if not added[pk]]
-    # The label page corrects a label in two changes. Reverting the second alone would leave two answers.
+    # The label page corrects a label by adding one and then deleting one, so that answer is older than the change.
+    since = OuterRef("created") if len(added) == 1 else change.created
     same = {name: OuterRef(name) for name in ("recording", "tier", "start_ms", "end_ms", "author")}
-    answers = Annotation.objects.filter(created__gt=OuterRef("created"), **same).exclude(pk__in=going)
+    answers = Annotation.objects.filter(created__gt=since, **same).exclude(pk__in=going)
     answers = answers.filter(Q(channel=OuterRef("channel")) | Q(channel=None))
     if Annotation.with_retracted.filter(Exists(answers), pk__in=[each.pk for each in returning]).exists():
         raise ConflictError("The same person has given that stretch another label since. Revert or delete that first.")

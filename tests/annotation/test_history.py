@@ -108,6 +108,10 @@ def test_a_corrected_label_does_not_come_back_beside_its_correction(team, event)
     first.delete(f"{API}annotations/{laugh['id']}/")
     assert revert(first).status_code == 409
     assert standing() == [(500, "cough", "first")]
+    first.post(f"{API}edits/", {"add": (more := [event(1, "laugh"), event(2, "laugh")])})
+    first.post(f"{API}annotations/", event(1, "sigh"))  # which stood beside it before
+    first.post(f"{API}edits/", {"remove": [each["id"] for each in more]})
+    assert revert(first).status_code == 201
 
 
 def test_each_role_sees_and_reverts_its_own_share(api, team, event):
