@@ -37,3 +37,8 @@ def test_the_defaults_are_safe():
     assert not shipped.DEBUG
     assert len(settings.SECRET_KEY) >= 50
     assert (shipped.DATA_FOLDER / "secret-key").stat().st_mode & 0o077 == 0
+
+
+def test_a_stale_form_says_what_to_do():
+    refused = Client(enforce_csrf_checks=True).post("/sign-in/", {"username": "owner", "password": "x"})
+    assert (refused.status_code, b"reload the page" in refused.content) == (403, True)
