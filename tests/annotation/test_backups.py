@@ -237,7 +237,6 @@ def test_a_bad_archive_is_refused_and_changes_nothing(small, move_house, tmp_pat
         (repacked(migrations=[*manifest["migrations"], ["annotation", "9999_later"]]), "newer Earmark"),
         (holding("../outside"), "leads out"),
         (holding(str(tmp_path / "outside")), "leads out"),
-        (holding("earmark.sqlite3"), "no place"),
     ]
     move_house()
     before = everything()
@@ -247,6 +246,9 @@ def test_a_bad_archive_is_refused_and_changes_nothing(small, move_house, tmp_pat
             restore(small)
         assert everything() == before
     assert not (tmp_path / "outside").exists()
+    small.write_bytes(holding("earmark.sqlite3"))
+    restore(small)
+    assert not list(paths.root().iterdir())
 
 
 def test_a_killed_restore_stops_other_commands_and_can_be_run_again(talk, other, tmp_path):

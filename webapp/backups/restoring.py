@@ -19,7 +19,7 @@ from ml.errors import EarmarkError
 from ml.files import UNFINISHED, replacing
 from webapp import heartbeats
 from webapp.backups import archive, folder, rows, schema
-from webapp.backups.archive import Manifest, Reader
+from webapp.backups.archive import Content, Manifest, Reader
 from webapp.backups.making import Progress
 from webapp.data_folder import KEY
 from webapp.models import Heartbeat
@@ -33,19 +33,21 @@ def restore(path: Path, progress: Progress = lambda doing, share: None) -> Manif
     stage, note = paths.root() / STAGE, paths.root() / NOTE
     with archive.reading(path) as reader:
         models = _models_for(reader)
+        # Never the database's own file, say, whatever an archive holds.
+        files = {name: content for name, content in reader.manifest.files.items() if folder.is_kept(name)}
         left = json.loads(note.read_text()) if note.exists() else []
         _check_is_empty(spared={*left, KEY}, backup=path)
         shutil.rmtree(stage, ignore_errors=True)
         try:
-            _unpack(reader, stage, progress)
+            _unpack(reader, files, stage, progress)
             for name in filter(KEY.__ne__, left):
                 (paths.root() / name).unlink(missing_ok=True)
             with replacing(note, durable=True) as temporary:
-                temporary.write_text(json.dumps(list(reader.manifest.files)))
+                temporary.write_text(json.dumps(list(files)))
             schema.start_anew(reader.manifest.migrations)
             with transaction.atomic():
                 _load(reader, models, progress)
-                for name in reader.manifest.files:
+                for name in files:
                     (target := paths.root() / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(stage / name, target)  # `audio/` may be on another disk
         except (DataError, IntegrityError) as error:
@@ -75,8 +77,6 @@ def _models_for(reader: Reader) -> dict[str, rows.Model]:
     expected = {name: set(rows.columns_of(model)) for name, model in models.items()}
     if not models or expected != {name: set(table.columns) for name, table in manifest.tables.items()}:
         raise reader.refusal("its tables are not Earmark's")
-    if stray := [name for name in manifest.files if not folder.is_kept(name)]:
-        raise reader.refusal(f"{stray[0]} has no place in one")
     return models
 
 
@@ -94,15 +94,15 @@ def _check_is_empty(spared: set[str], backup: Path) -> None:
         )
 
 
-def _unpack(reader: Reader, stage: Path, progress: Progress) -> None:
-    total, done = sum(content.size for content in reader.manifest.files.values()), 0
+def _unpack(reader: Reader, files: dict[str, Content], stage: Path, progress: Progress) -> None:
+    total, done = sum(content.size for content in files.values()), 0
     if total > (free := shutil.disk_usage(paths.root()).free):
         raise EarmarkError(
             f"The backup's files need {total // MB:,} MB, but {paths.root()} has {free // MB:,} MB free."
         )
     for name in reader.manifest.tables:
         reader.check_table(name)
-    for name in reader.manifest.files:
+    for name in files:
         (target := stage / name).parent.mkdir(parents=True, exist_ok=True)
         target.touch(0o600 if name == KEY else 0o666)
         with target.open("wb") as file:
