@@ -51,7 +51,17 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="queueitem",
             name="assignment",
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="annotation.assignment"),
+            field=models.ForeignKey(
+                db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, to="annotation.assignment"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="queueitem",
+            index=models.Index(
+                condition=models.Q(("assignment__isnull", False)),
+                fields=["assignment", "tier", "position"],
+                name="assigned_order",
+            ),
         ),
         migrations.CreateModel(
             name="BlindItem",

@@ -16,7 +16,7 @@ class QueueItem(Interval):
     #: The hunt whose queue it is in, if not the tier's own.
     hunt = models.ForeignKey(Hunt, models.CASCADE, null=True)
     #: The same, of an assignment.
-    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True)
+    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, db_index=False)
     position = models.PositiveIntegerField()
     #: The segment's row in the published round's pool.
     row = models.PositiveIntegerField()
@@ -27,7 +27,13 @@ class QueueItem(Interval):
     is_rest = models.BooleanField()
 
     class Meta(Interval.Meta):
-        indexes = [*Interval.Meta.indexes, models.Index(fields=["tier", "position"], name="queue_order")]
+        indexes = [
+            *Interval.Meta.indexes,
+            models.Index(fields=["tier", "position"], name="queue_order"),
+            models.Index(
+                fields=["assignment", "tier", "position"], condition=Q(assignment__isnull=False), name="assigned_order"
+            ),
+        ]
 
 
 class Check(Interval):

@@ -24,12 +24,16 @@ def meeting(intervals: QuerySet[Any]) -> QuerySet[Any]:
     return intervals.filter(there, on_its_channel, start_ms__lt=F("end_ms"))
 
 
+def near(intervals: QuerySet[Any]) -> QuerySet[Any]:
+    """Those that can be marks of the same sound, to pass to `overlapping`."""
+    return intervals.filter(start_ms__gt=OuterRef("start_ms") - FURTHEST_START_MS)
+
+
 def repeated(tier: Tier) -> Exists:
     """For annotations: whether someone else had marked the same sound with the same label before."""
     earlier = Q(created__lt=OuterRef("created")) | Q(created=OuterRef("created"), author__lt=OuterRef("author"))
     same = Annotation.objects.filter(earlier, counted(tier.project_id), tier=OuterRef("tier"), label=OuterRef("label"))
-    same = same.filter(start_ms__gt=OuterRef("start_ms") - FURTHEST_START_MS)
-    return overlapping(same.exclude(author=OuterRef("author")))
+    return overlapping(near(same).exclude(author=OuterRef("author")))
 
 
 def labelled(tier: Tier) -> Any:

@@ -2,11 +2,14 @@
 
 from django.db.models import Q, QuerySet
 
-from annotation.models import Annotation, BlindItem, Check, Denial, QueueItem, Tier
+from annotation.models import Assignment, BlindItem, Check, Denial, QueueItem, Tier
 from annotation.selectors.assignments import covered_by
+from annotation.selectors.blind import new_to
 from annotation.selectors.hunts import unnamed
-from annotation.selectors.settled import overlapping
+from annotation.selectors.settled import near, overlapping
 from annotation.selectors.unasked import Asking
+
+MOST_LOOKED_AT = 200
 
 
 def queued(asking: Asking, tier: Tier) -> QuerySet[QueueItem]:
@@ -15,7 +18,8 @@ def queued(asking: Asking, tier: Tier) -> QuerySet[QueueItem]:
 
 def assigned(asking: Asking, tier: Tier) -> QuerySet[QueueItem]:
     """From all of the person's assignments, the oldest first."""
-    return QueueItem.objects.filter(tier=tier, assignment__people=asking.user).order_by("assignment_id", "position")
+    own = Assignment.people.through.objects.filter(user=asking.user).values("assignment")
+    return QueueItem.objects.filter(tier=tier, assignment__in=own).order_by("assignment_id", "position")
 
 
 def checks(asking: Asking, tier: Tier) -> QuerySet[Check]:
@@ -25,10 +29,10 @@ def checks(asking: Asking, tier: Tier) -> QuerySet[Check]:
 
 def repeats(asking: Asking, tier: Tier) -> QuerySet[BlindItem]:
     """Blind items that other people have answered, the oldest first."""
-    # Most of those that wait are the person's own, so this spares them the costlier conditions.
-    answered = overlapping(Annotation.objects.filter(tier=tier, author=asking.user))
-    begun = overlapping(Annotation.objects.filter(tier=tier))
-    return BlindItem.objects.filter(~answered, begun, tier=tier, is_closed=False).order_by("pk")
+    begun = overlapping(near(tier.annotation_set.all()))
+    likely = tier.blinditem_set.filter(new_to(asking.user, tier), begun, is_closed=False).order_by("pk")
+    # With too few people thousands can wait. The limit keeps the database from trying costlier conditions on them all.
+    return BlindItem.objects.filter(pk__in=likely[:MOST_LOOKED_AT]).order_by("pk")
 
 
 def finds(asking: Asking, tier: Tier) -> QuerySet[Denial]:

@@ -17,7 +17,7 @@ from annotation.selectors.cards import Card, Cards
 from annotation.selectors.history import Line
 from annotation.selectors.marks import CHANNEL, PLACED, as_marks
 from annotation.selectors.projects import learnt_tiers
-from annotation.selectors.settled import overlapping
+from annotation.selectors.settled import near, overlapping
 from annotation.selectors.timeline import Lane
 from ml.arrays import Mask, Records
 from ml.learning.coverage import marks, touched
@@ -113,7 +113,7 @@ class Veil:
         return [rows[at] for at in np.flatnonzero(self.hides(tier, marks(map(place, rows)))).tolist()]
 
     def _unseen(self, tier: Tier, where: Q) -> QuerySet[BlindItem]:
-        answered = overlapping(tier.annotation_set.exclude(author=self.user))
+        answered = overlapping(near(tier.annotation_set.exclude(author=self.user)))
         return tier.blinditem_set.filter(where, ~seen_by(self.user), answered)
 
     def _note(self, items: Sequence[int]) -> None:
