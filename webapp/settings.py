@@ -116,6 +116,8 @@ else:
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 5}
     # Or the pool would wait ever longer between its attempts, and notice minutes late that the database is back.
     DATABASES["default"]["OPTIONS"]["pool"]["reconnect_timeout"] = 2
+    # The queue's subqueries look costly to the planner, which would spend a second compiling what runs in milliseconds.
+    DATABASES["default"]["OPTIONS"].setdefault("options", "-c jit=off")
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "filesystem://"
 BROKER_FOLDER = DATA_FOLDER / "broker"

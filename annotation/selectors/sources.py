@@ -1,6 +1,6 @@
 """Where the label page's items come from. Each is a `Source` for `unasked`."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 
 from annotation.models import Assignment, BlindItem, Check, Denial, QueueItem, Tier
 from annotation.selectors.assignments import covered_by
@@ -30,7 +30,9 @@ def checks(asking: Asking, tier: Tier) -> QuerySet[Check]:
 def repeats(asking: Asking, tier: Tier) -> QuerySet[BlindItem]:
     """Blind items that other people have answered, the oldest first."""
     begun = overlapping(near(tier.annotation_set.all()))
-    likely = tier.blinditem_set.filter(new_to(asking.user, tier), begun, is_closed=False).order_by("pk")
+    # As a CASE, or PostgreSQL would join every item to every label of its recording.
+    is_likely = Case(When(new_to(asking.user, tier) & begun, then=True), default=False)
+    likely = tier.blinditem_set.filter(is_likely, is_closed=False).order_by("pk")
     # With too few people thousands can wait. The limit keeps the database from trying costlier conditions on them all.
     return BlindItem.objects.filter(pk__in=likely[:MOST_LOOKED_AT]).order_by("pk")
 
