@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 
 from annotation.models import Annotation, Project, Role
 from annotation.selectors.access import role_in, visible_to
-from ml.errors import EarmarkError
 
 
 def reviews(user: User, project: Project) -> bool:
@@ -27,7 +26,5 @@ def require_changeable(user: User, project: Project, annotations: Iterable[Annot
 
 
 def require_sayable(user: User, project: Project, hows: Iterable[str]) -> None:
-    if Annotation.How.IMPORTED in (given := set(hows)):
-        raise EarmarkError('Only an import makes labels whose `how` is "imported". Import a file, or give another.')
-    if Annotation.How.DECIDED in given and not reviews(user, project):
-        raise PermissionDenied("Only a reviewer can decide a label.")
+    if (reserved := {Annotation.How.DECIDED, Annotation.How.IMPORTED} & set(hows)) and not reviews(user, project):
+        raise PermissionDenied(f'Only a reviewer can save a label as "{min(reserved)}".')

@@ -143,10 +143,10 @@ def test_an_annotator_changes_only_their_own_and_imported_labels(project, team, 
         second.delete(f"{API}completions/{complete}/"),
         second.post(f"{API}annotations/", event(2, "cough", how="decided")),
         second.post(f"{API}edits/", {"add": [event(2, "cough", how="decided")]}),
-        reviewer.post(f"{API}annotations/", event(2, "cough", how="imported")),
-        reviewer.post(f"{API}edits/", {"add": [event(2, "cough", how="imported")]}),
+        second.post(f"{API}annotations/", event(2, "cough", how="imported")),
+        second.post(f"{API}edits/", {"add": [event(2, "cough", how="imported")]}),
     ]
-    assert [each.status_code for each in refused] == [403] * 7 + [400] * 2
+    assert [each.status_code for each in refused] == [403] * 9
     assert scheme() == before
 
     imported = Annotation.objects.get(how="imported")
