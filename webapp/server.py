@@ -59,7 +59,7 @@ def prepare(listener: socket.socket, host: str) -> BaseWSGIServer | MultiSocketS
         threads=THREADS,
         connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
-        max_request_body_size=LARGEST_REQUEST,
+        max_request_body_size=LARGEST_REQUEST + 1,  # the first size that it refuses
         ident="",
         **proxy,
     )

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -36,6 +37,9 @@ SMALLEST_GAP_S = 0.1
 LARGEST_GAP_S = 600
 #: Once a file has run this far past the length that it states, its packets are counted.
 OVERRUN_S = 60
+
+# A file of another format that is called .wav has no use for `LARGE_PACKETS`.
+warnings.filterwarnings("ignore", "The demuxer did not use these options")
 
 
 class UnreadableAudio(EarmarkError):

@@ -2,7 +2,9 @@
 
 import io
 import json
+import time
 from http.client import HTTPException
+from itertools import count
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -15,6 +17,7 @@ from tests.installation import eventually
 from tests.sounds import HIGH, LOW, RATE, turns
 
 TURNS = 12
+_seeds = count()
 
 
 def insist(request):
@@ -41,9 +44,9 @@ def refusal(request):
     return None
 
 
-def talk(seed=None, count=TURNS):
-    """A WAV file of turns by a low and a high voice. Audio is stored by its hash, so each is new unless seeded."""
-    samples = turns([LOW, HIGH] * (count // 2), uuid4().int if seed is None else seed)
+def talk():
+    """A WAV file of turns by a low and a high voice. Audio is stored by its hash, so each has noise of its own."""
+    samples = turns([LOW, HIGH] * (TURNS // 2), next(_seeds))
     soundfile.write(file := io.BytesIO(), samples, RATE, format="WAV")
     return file.getvalue()
 
@@ -55,9 +58,9 @@ class Corpus(Study):
         self.voices = [self.call("labels/", "POST", tier=self.speaker, name=name)["id"] for name in ("low", "high")]
         self.acknowledged = []
 
-    def begin(self, count=TURNS):
+    def begin(self, audio=None):
         """With one recording, and a tier that has been trained."""
-        self.upload("first.wav", talk(count=count))
+        self.upload("first.wav", audio or talk())
         self.settle()
         [self.recording] = self.recordings()
         for turn in range(4):
@@ -82,19 +85,17 @@ class Corpus(Study):
 
     def every(self, path):
         rows = (page := self.call(f"{path}?limit=5000"))["results"]
-        while len(rows) < page["count"]:
-            rows += self.call(f"{path}?limit=5000&offset={len(rows)}")["results"]
+        while page["next"]:
+            rows += (page := self.call(f"{path}?limit=5000&offset={len(rows)}"))["results"]
         return rows
 
     def settle(self):
         """Until no job is left to do. None may fail."""
-
-        def is_settled():
-            jobs = insist(lambda: self.every("jobs/"))
-            assert not [job for job in jobs if job["state"] == "failed"]
-            return all(job["state"] in ("done", "skipped") for job in jobs)
-
-        eventually(is_settled, PATIENCE_S)
+        deadline = time.monotonic() + PATIENCE_S
+        while left := [job for job in insist(lambda: self.every("jobs/")) if job["state"] not in ("done", "skipped")]:
+            assert time.monotonic() < deadline, left
+            assert all(job["state"] != "failed" for job in left), left
+            time.sleep(0.1)
 
     def assert_whole(self, recordings):
         """The work ends by itself: each recording and label is there once, and a round has taken in all of them."""
@@ -102,5 +103,5 @@ class Corpus(Study):
         assert [each["segments"] for each in self.recordings()] == [TURNS] * recordings
         assert sorted(row["id"] for row in self.every("annotations/")) == sorted(self.acknowledged)
         suggested = self.said("speaker", "model")
-        assert len(suggested) == TURNS * recordings - len(self.said("speaker"))
+        assert len(suggested) == TURNS * recordings - len(set(self.said("speaker")))
         assert all(label == ["low", "high"][start // 2000 % 2] for start, _, label in suggested)

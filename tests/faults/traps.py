@@ -1,7 +1,7 @@
 """Holding Earmark's real processes at a chosen moment, so that a fault strikes there however slow the machine is.
 
-A moment is a pattern for one of: `write PATH` and `rename PATH`, before a file is begun and before it takes its
-name; `sql STATEMENT`, after it has run; and `reply STATUS`, before the first byte of an answer leaves.
+A moment is a pattern for one of: `write PATH`, `rename PATH` and `remove PATH`, just before that is done to a file;
+`sql STATEMENT`, after it has run; and `reply STATUS`, before the first byte of an answer leaves.
 """
 
 import os

@@ -26,7 +26,9 @@ def reach(moment):
 def on_audit(event, arguments):
     if event == "os.rename":
         reach(f"rename {arguments[1]}")
-    elif event == "open" and str(arguments[0]).endswith(".unfinished") and arguments[2] & os.O_TRUNC:
+    elif event == "os.remove":
+        reach(f"remove {arguments[0]}")
+    elif event == "open" and arguments[2] & os.O_CREAT and not str(arguments[0]).startswith(str(TRAPS)):
         reach(f"write {arguments[0]}")
 
 
