@@ -32,7 +32,7 @@ def assignments_of(project: Project) -> QuerySet[Assignment]:
     """With their tiers and people, and in `hands` those of the people who can label."""
     people = Prefetch("people", User.objects.order_by("username"))
     hands = Prefetch("people", labellers(project), to_attr="hands")
-    return project.assignments.prefetch_related("tiers", people, hands)
+    return project.assignments.prefetch_related("tiers", people, hands)  # type: ignore[no-redef]
 
 
 def chosen(project: Project, *, folder: str = "", search: str = "", unassigned: bool = False) -> QuerySet[Recording]:

@@ -8,11 +8,11 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from annotation.models import PracticeAnswer, Project, Recording, Tier
-from annotation.selectors.audio import LONGEST_CLIP_MS
 from annotation.selectors.blind import waiting
 from annotation.selectors.consensus import standing
 from annotation.selectors.marks import PLACED, as_marks
 from ml.arrays import Ints, Records
+from ml.audio.read import LONGEST_CLIP_MS
 from ml.learning.coverage import touched
 from ml.time import Span
 
