@@ -47,6 +47,7 @@ class Installation:
         self.server = None
         self._processes = []
         self._database = f"earmark_{uuid4().hex}"
+        self._first_database = os.environ.get("DATABASE_URL")  # a benchmark may point the environment at ours
 
     def __enter__(self):
         if url := os.environ.get("DATABASE_URL"):
@@ -97,7 +98,7 @@ class Installation:
         return rows_of(self("export", project, "--format", "csv", *options).stdout)
 
     def _sql(self, statement):
-        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as connection:
+        with psycopg.connect(self._first_database, autocommit=True) as connection:
             connection.execute(statement)
 
 

@@ -9,9 +9,11 @@ from annotation.services import jobs
 def mend_reported() -> None:
     """A report can be wrong, as when a request read the last round just as its files went. So each is checked."""
     for report in paths.damage_reports():
-        for project in Project.objects.filter(pk=report.name):
-            _mend(project)
-        report.unlink(missing_ok=True)
+        try:
+            for project in Project.objects.filter(pk=report.name):
+                _mend(project)
+        finally:  # the next reader makes another
+            report.unlink(missing_ok=True)
 
 
 def _mend(project: Project) -> None:

@@ -162,7 +162,7 @@ def _counted_s(path: Path, enough_s: float) -> float:
     """The length of the audio's packets and of the gaps that would be filled, counted no further than `enough_s`."""
     total, clock = 0.0, None
     with _opened(path) as container:
-        for packet in container.demux(container.streams.best("audio")):
+        for packet in container.demux(container.streams.best("audio") or []):
             if packet.pts is not None and packet.time_base:
                 tick = float(packet.time_base)
                 start, length = packet.pts * tick, (packet.duration or 0) * tick
