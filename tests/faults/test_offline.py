@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import Error, expect
 
+from annotation.outages import Outage
 from tests.browser.labelling import Annotator
 from tests.browser.timeline import Timeline
 from tests.installation import Visitor, eventually
@@ -92,4 +93,15 @@ def test_the_timeline_keeps_edits_made_offline(corpus, page, context, closes):
     context.set_offline(False)
     if closes:
         Timeline(page := context.new_page(), corpus).open("speaker")
+    assert_saved_once(corpus, page, said)
+
+
+@pytest.mark.usefixtures("routed")
+def test_a_label_is_kept_and_the_cause_shown_while_the_server_is_held_up(corpus, page, context):
+    before, me = corpus.said("speaker"), Annotator(page).open(f"{corpus.pages}label/?tier=speaker")
+    page.route("**/annotations/", lambda route: route.fulfill(status=503, json={"detail": Outage.DATABASE}))
+    said = sorted([*before, (*me.span, "low")])
+    me.press("1")
+    expect(page.locator("#unsaved")).to_contain_text("1 change not saved yet. The database does not answer.")
+    page.unroute("**/annotations/")
     assert_saved_once(corpus, page, said)
