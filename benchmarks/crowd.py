@@ -37,7 +37,10 @@ class Connection:
         began = time.perf_counter()
         try:
             self._http.request(
-                "POST" if body else "GET", f"/api/projects/bench/{path}", json.dumps(body) if body else None, self._headers
+                "POST" if body else "GET",
+                f"/api/projects/bench/{path}",
+                json.dumps(body) if body else None,
+                self._headers,
             )
             answer = (response := self._http.getresponse()).read()
         except (OSError, http.client.HTTPException) as error:
