@@ -17,6 +17,7 @@ from annotation.services import rights
 from annotation.services.annotations import add_complete, check, clear_complete, note
 from annotation.services.jobs import note_change
 from annotation.services.ledger import Entry, noting
+from annotation.services.overruling import overrule
 from annotation.services.veil import discount
 from annotation.templatetags.figures import count
 from ml.errors import ConflictError, EarmarkError
@@ -78,6 +79,7 @@ def apply_edit(
         # What is moved, split or relabelled goes back to the tier of the file that it came from.
         if len(before := inherited[annotation.recording_id, annotation.tier_id]) == 1:
             [annotation.original_tier] = before
+    overrule(project, author, going, new)
     discount(project, author, new)
     Annotation.objects.bulk_create(new)
 

@@ -1,6 +1,7 @@
 """The rule, as training and export apply it."""
 
 import gzip
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -11,6 +12,7 @@ from annotation.selectors.finds import marked
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.ratings import RatingMarks
 from annotation.services import annotations, jobs, people, projects
+from annotation.services.edits import apply_edit
 from annotation.services.exclusions import set_left_out
 from annotation.services.reverts import revert
 from ml.time import Span
@@ -38,6 +40,26 @@ def test_training_and_export_take_the_decision_else_the_majority_and_ties_wait(p
     assert min(offer.item.start_ms for offer in take(50)) > turn(2).end
     assert len(exported(project, everyone=True)) == 8
     assert exported(project, annotators=["first"]) == [(0, "high"), (1, "low"), (2, "low")]
+
+
+def test_a_reviewers_correction_decides_where_others_have_labelled_too(project, talk, team, owner):
+    each_says(talk, team, 0, "low", "low", "low")
+    each_says(talk, team, 1, "low", "high")
+    say(talk, turn(1), "speaker", "low", how="decided")
+    each_says(talk, team, 2, "low")
+    say(talk, Span(turn(2).start, turn(2).start + 200), "speaker", "low", team[1])  # another sound
+    speaker = project.tiers.get(name="speaker")
+    high = speaker.labels.get(name="high")
+    old = [
+        speaker.annotation_set.get(start_ms=turn(n).start, author=by) for n, by in enumerate((team[0], owner, team[0]))
+    ]
+    new = [
+        Annotation(recording=talk, tier=speaker, label=high, start_ms=each.start_ms, end_ms=each.end_ms, how="shown")
+        for each in old
+    ]
+    apply_edit(project, id=uuid4(), author=owner, add=new, remove=[each.pk for each in old])
+    assert [Annotation.objects.get(pk=each.pk).how for each in new] == ["decided", "decided", "shown"]
+    assert exported(project)[:2] == [(0, "high"), (1, "high")]
 
 
 def test_a_decision_outweighs_a_much_longer_label_on_its_segment(project, talk, team):

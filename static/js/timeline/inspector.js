@@ -12,7 +12,7 @@ const EDGES = { start_ms: "start", end_ms: "end" };
 export function describe({ lane, item, span }) {
   if (!item) return lengthOf(span) ? "Stretch" : "Cursor";
   const name = lane.tier.kind === "text" ? "Text" : `“${lane.nameOf(item)}”`;
-  if (!item.isSuggestion) return `${name} by ${item.author}${item.how === "imported" ? ", imported" : ""}`;
+  if (!item.isSuggestion) return `${name} by ${item.author}${["imported", "decided"].includes(item.how) ? `, ${item.how}` : ""}`;
   return item.value === null ? `Segment with no ${lane.tier.kind === "rating" ? "rating" : "label"}` : `Suggested ${name}${item.confidence ? `, ${sureness(item.confidence)} confident` : ""}`;
 }
 
