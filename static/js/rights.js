@@ -5,8 +5,11 @@ const { user, reviews, views } = document.body.dataset;
 export const isReviewer = reviews !== undefined;
 export const isViewer = views !== undefined;
 
-/** @param {{author?: string, how: string}} annotation one without an author was made on this page */
-export const mayChange = ({ author = user, how }) => isReviewer || author === user || how === "imported";
+/** @param {{author?: string}} annotation one without an author was made on this page */
+export const isOwnLabel = ({ author = user }) => author === user;
+
+/** @param {{author?: string, how: string}} annotation */
+export const mayChange = (annotation) => isReviewer || isOwnLabel(annotation) || annotation.how === "imported";
 
 /** Why not all of them can be changed, or nothing if they can. @param {{author?: string, how: string}[]} annotations */
 export function whyNotChange(annotations) {

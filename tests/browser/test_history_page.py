@@ -100,3 +100,13 @@ def test_the_grid_leaves_a_colleagues_label_alone_and_still_takes_not_voice(talk
         page.locator("#actions").get_by_role("button", name=name).click()
         expect(page.locator("#said")).to_contain_text(said)
     assert [each["summary"] for each in talk.call("history/")["results"][:2]] == ["Added “not voice”", "Added “voice”"]
+
+
+def test_a_label_drawn_over_a_colleagues_is_not_blind(talk, page):
+    join_as_annotator(page, talk)
+    timeline = Timeline(page, talk)
+    for n in (0, 1):
+        timeline.open(at=(turn(n)[0] + 100, turn(n)[1] - 100)).press("3")
+        expect(page.locator("#saved")).to_have_text("✓ Saved")
+    given = [each for each in talk.call("annotations/")["results"] if each["author"] != "owner"]
+    assert sorted((each["start_ms"], each["how"]) for each in given) == [(600, "shown"), (2600, "blind")]

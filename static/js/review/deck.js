@@ -23,7 +23,7 @@
  */
 import { call, inProject, newId } from "../api.js";
 import { count, undone } from "../dom.js";
-import { mayChange, whyNotChange } from "../rights.js";
+import { isOwnLabel, mayChange, whyNotChange } from "../rights.js";
 import { retrainOnLeaving } from "../rounds.js";
 
 export const PAGE = 24;
@@ -186,8 +186,9 @@ export class Deck extends EventTarget {
   }
 
   #label(cards, valueOf, said, thenTurn) {
-    const { suggestion } = cards[0];
-    const how = cards.length > 1 ? "bulk" : !suggestion ? "blind" : suggestion.label === valueOf(cards[0]).label ? "accepted" : "shown";
+    const { suggestion, annotation: before } = cards[0];
+    const isBlind = !suggestion && (!before || isOwnLabel(before));
+    const how = cards.length > 1 ? "bulk" : isBlind ? "blind" : suggestion?.label === valueOf(cards[0]).label ? "accepted" : "shown";
     const add = cards.map((card) => {
       const { recording, start_ms, end_ms, channel, is_piece } = card.annotation ?? card;
       return { id: newId(), recording, start_ms, end_ms, channel, is_piece, how, ...valueOf(card) };

@@ -1,7 +1,7 @@
 /** What can be done to the selection. Each action is one edit, and says what it did or why it could not. */
 import { newId } from "../api.js";
 import { count, undone } from "../dom.js";
-import { mayChange, whyNotChange } from "../rights.js";
+import { isReviewer, mayChange, whyNotChange } from "../rights.js";
 import { snapped } from "../scale.js";
 import { isSame, lengthOf, shareChannel, spanOf, without } from "./lane.js";
 import { clamp } from "./view.js";
@@ -21,11 +21,19 @@ export class Editor {
   /** Give the selection a label, a rating or a text. @param {import("./selection.js").Selection} target as it was when typing began */
   setValue(value, { lane, item, span, channel } = this.selection) {
     if (value === item?.value) return item.isSuggestion && this.accept();
-    const sawOne = item ? hasValue(item) : lane.between(span.start_ms + 1, span.end_ms - 1).some((each) => each.confidence || (lane.trace.length && each.isSuggestion));
-    const how = item?.author === this.user && ["blind", "decided"].includes(item.how) ? item.how : sawOne ? "shown" : "blind";
+    const how = this.#how(lane, item, span);
     const made = this.made(item ?? { ...span, channel: this.settings.values.channel ?? channel }, { value, how });
     const what = `“${lane.nameOf(made).replace(/(?<=^.{60}).+/su, "…")}”`;
     this.#replace(item ? [item] : [], [made], item && isSaid(item) ? `Changed to ${what}` : `Added ${what}${lengthOf(span) ? "" : " at a point"}`, lane);
+  }
+
+  /** A value is blind only with no suggestion and nobody else's label in sight, or it would flatter their agreement. */
+  #how(lane, item, span) {
+    if (isReviewer && item?.how === "decided") return "decided";
+    const there = lane.between(span.start_ms + 1, span.end_ms - 1);
+    if (there.some((each) => isSaid(each) && each.author !== this.user)) return "shown";
+    if (item) return hasValue(item) && !(item.author === this.user && item.how === "blind") ? "shown" : "blind";
+    return there.some((each) => each.confidence || (lane.trace.length && each.isSuggestion)) ? "shown" : "blind";
   }
 
   setChannel(channel) {
@@ -156,7 +164,8 @@ export class Editor {
   /** A new annotation of this person's, from an item or a bare span. @returns {import("./lane.js").Item} */
   made(from, changes) {
     const { value, channel = null, is_piece = false } = from;
-    const how = from.author === this.user && from.how !== "imported" ? from.how : "shown";
+    const isKept = from.how === "decided" ? isReviewer : from.author === this.user && from.how !== "imported";
+    const how = isKept ? from.how : "shown";
     // Without dashes, as the lanes spell it.
     return { ...spanOf(from), value, channel, is_piece, how, ...changes, id: newId().replaceAll("-", ""), author: this.user };
   }
