@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 from rest_framework import pagination, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -94,7 +94,11 @@ class InProject(View[M]):
     def project(self) -> Project:
         # `.ID` stands for the name, so that an open page outlives a rename. No name starts with a dot.
         by_id = re.fullmatch(r"\.([0-9]{1,18})", name := self.kwargs["project"])
-        return get_object_or_404(visible_to(self.request.user), Q(pk=by_id[1]) if by_id else Q(name=name))
+        try:
+            return visible_to(self.request.user).get(Q(pk=by_id[1]) if by_id else Q(name=name))
+        except Project.DoesNotExist:
+            # Someone who is removed reads this in their open page.
+            raise Http404("There is no such project, or you are not a member of it.") from None
 
     @cached_property
     def role(self) -> Role:

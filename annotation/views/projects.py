@@ -77,6 +77,7 @@ def label(request: HttpRequest, project: Project) -> Context:
         "labels": list(only.labels.all()) if only else [],
         "hunt": hunt,
         "work": work,
+        "is_left_out": project.exclusions.filter(user=user_of(request)).exists(),
         "has_company": project.memberships.count() > 1,
         "setup": {
             "tiers": [tier.pk for tier in chosen],

@@ -189,3 +189,13 @@ def test_anyones_word_is_enough_to_silence(project, talk, team):
     set_left_out(project, team[0], left_out=True, by=people.owner())
     jobs.train_now(project)
     assert audible(project, withdrawn=["withdraws"], silence_private=True) == [2, 3]
+
+
+def test_a_person_is_told_that_they_are_left_out_or_no_longer_a_member(project, owner, team, client):
+    client.force_login(team[0])
+    for left_out in (True, False):
+        set_left_out(project, team[0], left_out=left_out, by=owner)
+        page = client.get(f"{project.get_absolute_url()}label/")
+        assert (b"Your labels are left out" in page.content) == left_out
+    project.memberships.filter(user=team[0]).delete()
+    assert "not a member" in client.get(f"/api/projects/{project.name}/tiers/").json()["detail"]
