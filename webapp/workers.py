@@ -57,7 +57,9 @@ class Child:
             env=os.environ | _absolute_paths(),
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
-            start_new_session=True,  # Ctrl-C goes to the parent alone, which then stops its workers
+            # Ctrl-C goes to the parent alone, which then stops its workers. Not a new session: Linux may share out the
+            # processor between sessions first, and a worker's `nice` would then count for nothing.
+            process_group=0,
         )
 
 
