@@ -15,7 +15,7 @@ def start(earmark, page, tmp_path):
         if labels:
             (tmp_path / "labels.csv").write_text("file,start,end,tier,label\n" + labels)
             earmark("import", "study", "labels.csv", "--annotator", "earlier")
-        page.goto(earmark.serve())
+        page.goto(earmark.serve("--processes", 1))
         return Annotator(page).open(f"{earmark.address}/projects/study/label/{query}")
 
     return start
