@@ -10,7 +10,7 @@ from annotation.models.members import Membership, Role
 from annotation.models.practice import PracticeAnswer
 from annotation.models.projects import Label, Project, Recording, Tier
 from annotation.models.queue import BlindItem, Check, Lease, QueueItem, Skip
-from annotation.models.rounds import Fit, Round
+from annotation.models.rounds import Batch, Fit, Round
 from annotation.models.segmenting import Microphone, MovedEdges, Tuning
 from annotation.models.simulations import Simulation
 from annotation.models.speakers import Enrolment, Naming, Voices
@@ -19,6 +19,7 @@ from annotation.models.transfers import Import, Release, Source
 __all__ = [
     "Annotation",
     "Assignment",
+    "Batch",
     "BlindItem",
     "Change",
     "Check",

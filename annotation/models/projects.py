@@ -40,8 +40,6 @@ class Project(models.Model):
     #: The percentage of the queue's items that go blind to `blind_people` different people.
     blind_share = models.PositiveSmallIntegerField(default=0, db_default=0)
     blind_people = models.PositiveSmallIntegerField(default=2, db_default=2)
-    #: Changes to annotations since a round was last asked for.
-    pending = models.PositiveIntegerField(default=0)
     #: How to read this project's label files: see `services.mappings.Mapping`.
     mapping = models.JSONField(default=dict)
     #: The published round. Changing this is what publishes one.

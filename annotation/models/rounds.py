@@ -3,6 +3,20 @@ from django.db import models
 from annotation.models.projects import Project, Tier
 
 
+class Batch(models.Model):
+    """Apart from the project's own row, so that saving a label does not wait for whoever has locked that."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    #: Changes to annotations since a round was last asked for.
+    pending = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return f"{self.pending} pending in {self.project}"
+
+
 class Round(models.Model):
     """One retraining in one space. Its arrays are files in the project's `rounds` folder, named here by their stems."""
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db.models import Case, Count, Exists, Q, TextField, When, prefetch_related_objects
 
-from annotation.models import Annotation, Fit, Hunt, Job, Label, Lease, Project, QueueItem, Skip, Tier
+from annotation.models import Annotation, Batch, Fit, Hunt, Job, Label, Lease, Project, QueueItem, Skip, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
 from annotation.selectors.rounds import current_fits, estimate_in
 from ml.affect.material import FEWEST_EXAMPLES
@@ -105,11 +105,12 @@ def standing(project: Project, tiers: Sequence[Tier], user: User, holder: UUID, 
     found = list(jobs.values_list("kind", Case(When(failed, then="message"), output_field=TextField())).distinct())
     kinds = {kind for kind, failure in found if failure is None}
     assigned = Exists(QueueItem.objects.filter(tier__in=tiers, assignment__isnull=False))
-    published, number, is_assigned = Project.objects.values_list("round", "round__number", assigned).get(pk=project.pk)
+    now = Batch.objects.values_list("pending", "project__round", "project__round__number", assigned)
+    pending, published, number, is_assigned = now.get(project=project)
     place = ("recording", "start_ms", "end_ms", "channel")
     return Standing(
         round=number or 0,
-        pending=project.pending,
+        pending=pending,
         batch_size=project.batch_size,
         adding=bool(kinds & set(Job.QUEUES["ingest"])),
         # If a round has ended since, an empty queue must not look finished.

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from annotation import paths
-from annotation.models import Fit, Project, Round, Tier
+from annotation.models import Batch, Fit, Project, Round, Tier
 from annotation.selectors.checks import CHECKED
 from annotation.selectors.damage import expected
 from ml.arrays import Records
@@ -25,6 +25,10 @@ def current_fits(project: Project) -> dict[int, Fit]:
     latest = Fit.objects.filter(tier=OuterRef("pk"), round__lte=project.round_id).order_by("-round_id")
     ids = project.tiers.annotate(fit=Subquery(latest.values("pk")[:1])).values("fit")
     return {fit.tier_id: fit for fit in Fit.objects.filter(pk__in=ids)}
+
+
+def pending_in(project: Project) -> int:
+    return sum(Batch.objects.filter(project=project).values_list("pending", flat=True))
 
 
 def pool_of(round: Round) -> Pool | None:

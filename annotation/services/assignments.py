@@ -75,6 +75,7 @@ def unassign(assignment: Assignment) -> None:
     assignment.delete()
 
 
+@transaction.atomic
 def replan(project: Project) -> None:
     """Ask for a round if people have come or gone since the assignments' queues were asked for.
 

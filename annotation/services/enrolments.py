@@ -74,7 +74,7 @@ def remove(project: Project, enrolments: Sequence[Enrolment]) -> None:
 @transaction.atomic
 def add_new_speaker(project: Project, by: User | None = None) -> Label:
     """One called `Speaker 3` or the like. The label that is then given starts a round, so the voice is soon known."""
-    Project.objects.filter(pk=project.pk).update(pending=project.batch_size - 1)  # which also locks the project
+    jobs.hold_labels(project, pending=project.batch_size - 1)
     tier = voices.speaker_tier(project)
     # One whose only label was undone serves again.
     undone = tier.labels.filter(name__regex=r"^Speaker [0-9]+$", annotation__retracted__isnull=False)

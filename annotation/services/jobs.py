@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
-from annotation.models import Job, Project, Voices
+from annotation.models import Batch, Job, Project, Voices
 from annotation.outages import Outage, outage_in, outlasting
 from annotation.selectors.voices import is_behind, speaker_tier
 from annotation.services.claims import Claim, Superseded, claim_next, claimable, is_attended
@@ -90,10 +90,19 @@ def has_work(queue: str) -> bool:
 def request_round(project: Project) -> Job:
     """The project's waiting round, which will see every change committed so far.
 
-    This also locks the project's row, as saving an annotation and publishing a round do. So a service that calls it
-    first runs between those, never across one.
+    This also holds labels, so a service that calls it first runs between saves and rounds, never across one.
     """
-    Project.objects.filter(pk=project.pk).update(pending=0)
+    hold_labels(project)
+    return _waiting_round(project)
+
+
+def hold_labels(project: Project, *, pending: int = 0) -> None:
+    """Until the transaction ends, no label is saved, nothing is leased and no round is published."""
+    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values("pk"))
+    Batch.objects.filter(project=project).update(pending=pending)
+
+
+def _waiting_round(project: Project) -> Job:
     # The lock keeps it waiting until this transaction's changes can be seen.
     job, created = Job.objects.select_for_update().get_or_create(
         project=project, kind=Job.Kind.ROUND, state=Job.State.WAITING
@@ -119,10 +128,11 @@ def request_voices(project: Project, *, start: bool = False) -> None:
 
 def note_change(project: Project, changes: int = 1) -> None:
     """Count changes to annotations, and ask for a round after each batch of them."""
-    row = Project.objects.filter(pk=project.pk)
-    row.update(pending=F("pending") + changes)
-    if row.filter(pending__gte=F("batch_size")).exists():
-        request_round(project)
+    # All who label take this row in turn, so it comes last in their transaction.
+    batch = Batch.objects.filter(project=project)
+    if not batch.filter(pending__lt=project.batch_size - changes).update(pending=F("pending") + changes):
+        batch.update(pending=0)
+        _waiting_round(project)
 
 
 @transaction.atomic

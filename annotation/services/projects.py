@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.limits import LONGEST_NAME
-from annotation.models import Change, Job, Label, Project, Role, Tier
+from annotation.models import Batch, Change, Job, Label, Project, Role, Tier
 from annotation.services import erasures, tiers
-from annotation.services.jobs import request_round, request_voices
+from annotation.services.jobs import hold_labels, request_round, request_voices
 from annotation.services.ledger import Entry, noting
 from annotation.services.names import clean_name
 from ml.errors import EarmarkError
@@ -30,6 +30,7 @@ def create(*, name: str, member: User, **settings: Any) -> Project:
     if settings.get("speaker_method") == ONNX:
         raise EarmarkError(NO_MODEL)
     project = Project.objects.create(name=_free_name(name), **settings)
+    Batch.objects.create(project=project)
     project.memberships.create(user=member, role=Role.OWNER)
     for tier_name, labels in STARTER_TIERS.items():
         tier = tiers.add_tier(project, name=tier_name, role=tier_name if tier_name in Tier.Role else "")
@@ -78,6 +79,7 @@ def set_project(entry: Entry, project: Project, changes: dict[str, Any]) -> None
 def delete(project: Project) -> None:
     """With its labels and releases, its audio unless another project has that too, and everything derived from them."""
     erasures.hold_running(project.jobs.all())
+    hold_labels(project)
     for row in Project.objects.select_for_update().filter(pk=project.pk):
         digests = [digest for rows in (row.recordings, row.jobs) for digest in rows.values_list("digest", flat=True)]
         erasures.order(row, digests=digests)

@@ -10,11 +10,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
-from annotation.models import Assignment, Check, Hunt, Lease, Project, Recording, Skip, Tier
+from annotation.models import Assignment, Batch, Check, Hunt, Lease, Project, Recording, Skip, Tier
 from annotation.selectors import sources
 from annotation.selectors.assignments import labellers
 from annotation.selectors.demand import is_too_short
-from annotation.selectors.rounds import current_fits
+from annotation.selectors.rounds import current_fits, pending_in
 from annotation.selectors.settled import overlapping
 from annotation.selectors.unasked import Asking, Source, unasked
 from annotation.services import assignments, blind, hunts
@@ -68,7 +68,7 @@ def take(
             items = _apart(_mixed(project, items, first(n, sources.repeats, attrgetter("pk")), count), ())
         return items[:n]
 
-    # Labels wait for this lock, so all that can be done without it is.
+    # Other tabs wait for this lock, so all that can be done without it is.
     with transaction.atomic():
         is_assigned = _lock(project)
         # A hunt searches everywhere, for one answer.
@@ -89,8 +89,6 @@ def take(
                 _serve(each, asking)
             if hunt:
                 hunts.keep_open(hunt)
-            if len(items) + len(checks) < count:
-                _refill(project, tiers, is_assigned)
         items += checks
         places = {*in_hand, *map(Place.of, items)}
         recordings = project.recordings.only("project", "name", "duration_ms").in_bulk({pk for pk, *_ in places})
@@ -98,13 +96,15 @@ def take(
         for item in items:
             item.recording = recordings[item.recording_id]
         chosen = blind.choose(project, tiers, items) if blind_people else []
+    if len(items) < count and not naming:
+        _refill(project, tiers, is_assigned)
     return offers(project, tiers, items, chosen)
 
 
 @transaction.atomic
 def release(project: Project, *, user: User, holder: UUID) -> None:
     """The tab is closing. Give back what it had, and train on the part of a batch that it did."""
-    if project.pending:
+    if pending_in(project):
         request_round(project)
     Lease.objects.filter(holder=holder, user=user, tier__project=project).delete()
 
@@ -114,7 +114,7 @@ def skip(*, id: UUID, recording: Recording, span: Span, tier: Tier, user: User, 
     recording.check_span(span)
     recording.check_channel(channel)
     # Skips teach nothing, but they use up the queue, and only a round refills that.
-    Project.objects.filter(pk=tier.project_id, pending=0).update(pending=1)
+    Batch.objects.filter(project=tier.project_id, pending=0).update(pending=1)
     place = {"recording": recording, "tier": tier, "start_ms": span.start, "end_ms": span.end, "channel": channel}
     Lease.objects.filter(user=user, **place).delete()
     return Skip.objects.get_or_create(id=id, defaults={"user": user, **place})[0]
@@ -138,8 +138,8 @@ def _check_assignment(assignment: Assignment, tiers: Sequence[Tier], user: User,
 def _lock(project: Project) -> bool:
     """Lock the project's row and read it afresh. Returns whether it has assignments, which so costs no query."""
     locked = Project.objects.select_for_update(no_key=True).filter(pk=project.pk)
-    row = locked.values_list("round", "pending", "has_checks", Exists(project.assignments.all())).get()
-    project.round_id, project.pending, project.has_checks, is_assigned = row
+    row = locked.values_list("round", "has_checks", Exists(project.assignments.all())).get()
+    project.round_id, project.has_checks, is_assigned = row
     return bool(is_assigned)
 
 
@@ -154,9 +154,11 @@ def _refill(project: Project, tiers: Sequence[Tier], is_assigned: bool) -> None:
     """Ask for a round if that would add to a queue that has run out. The batch is then cut short."""
     if is_assigned:
         assignments.replan(project)
-    fits = {} if project.pending else current_fits(project)
-    if project.pending or any(is_too_short(tier, fits.get(tier.pk)) for tier in tiers):
-        request_round(project)
+    if not pending_in(project):
+        fits = current_fits(project)
+        if not any(is_too_short(tier, fits.get(tier.pk)) for tier in tiers):
+            return
+    request_round(project)
 
 
 def _serve(check: Item, asking: Asking) -> None:

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from annotation.models import Annotation, PracticeAnswer
+from annotation.selectors.rounds import pending_in
 from annotation.services import projects, tiers
 from tests.annotation.helpers import labelled, say, turn, voice_at
 from tests.annotation.tabs import Person
@@ -60,11 +61,11 @@ def test_answers_are_kept_apart_count_once_and_are_scored_for_the_person_and_rev
     for n in range(4):
         say(talk, turn(n), "speaker", voice_at(turn(n)))
     project.refresh_from_db()
-    before = labelled(project), project.pending, Annotation.with_retracted.count()
+    before = labelled(project), pending_in(project), Annotation.with_retracted.count()
     for item in items(newcomer):
         assert attempt(newcomer, item, "low") == attempt(newcomer, item, "high")
     project.refresh_from_db()
-    assert (labelled(project), project.pending, Annotation.with_retracted.count()) == before
+    assert (labelled(project), pending_in(project), Annotation.with_retracted.count()) == before
     assert items(newcomer) == []
     for person in (newcomer, Person(project, "reviewer", "reviewer")):
         [score] = person.call("get", "practice/")["results"]

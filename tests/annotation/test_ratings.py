@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.models import Annotation
+from annotation.selectors.rounds import pending_in
 from annotation.selectors.timeline import lanes
 from annotation.services import annotations, edits, jobs, projects, tiers
 from ml.affect import methods
@@ -103,7 +104,7 @@ def test_a_trace_trains_the_segments_under_it_and_a_lone_point_does_not(project,
     ]
     edits.apply_edit(project, id=uuid4(), author=owner, add=points)
     project.refresh_from_db()
-    assert project.pending == 1
+    assert pending_in(project) == 1
     jobs.train_now(project)
     assert fit_of(project, "activation").labelled == {"2": 4, "6": 4}
     assert len(suggested(project, "activation")) == 16
