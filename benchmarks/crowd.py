@@ -6,12 +6,13 @@ import random
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 from uuid import uuid4
 
-# As in static/js/label/feed.js.
-AHEAD, ITEMS_BETWEEN_CHECKS, SOON_S = 6, 4, 0.4
+# As in static/js/label/, with company.
+AHEAD, FETCHED_AHEAD, ITEMS_BETWEEN_CHECKS, SOON_S = 12, 4, 4, 0.4
 Item = dict[str, Any]
 
 
@@ -55,64 +56,56 @@ class Connection:
 
 
 class Annotator:
-    """`label` is the person, and `feed` what their tab does meanwhile. Each needs a thread."""
+    """`label` is the person. `feed` and `fetch` are what their tab does meanwhile. Each needs a thread."""
 
     def __init__(self, port: int, cookies: dict[str, str], tier: Item, tally: Tally, *, with_audio: bool) -> None:
-        self._saving, self._fetching = Connection(port, cookies, tally), Connection(port, cookies, tally)
+        self._connection = partial(Connection, port, cookies, tally)
         self._tier, self._tally, self._with_audio, self._holder = tier, tally, with_audio, str(uuid4())
         self._upcoming: list[Item] = []
         self._checks: list[Item] = []
         self._shown: list[Item] = []
-        self._outlined: set[int] = set()
 
-    def feed(self, until: float) -> None:
-        while time.monotonic() < until:
-            if len(self._upcoming) >= AHEAD / 2 or not self._top_up():
-                time.sleep(SOON_S if len(self._upcoming) < AHEAD / 2 else 0.25)
-
-    def label(self, start: float, until: float, rng: random.Random) -> None:
+    def label(self, until: float, rng: random.Random) -> None:
         """On the second, however long the last save took. A second with no item ready is lost."""
-        since_check, tick = 0, start + rng.random()
-        while tick < until:
+        connection, since_check, tick = self._connection(), 0, time.monotonic()
+        while (tick := max(tick + 1, time.monotonic())) < until:
             time.sleep(max(0, tick - time.monotonic()))
-            tick = max(tick + 1, time.monotonic())
             is_check = bool(self._checks) and since_check >= ITEMS_BETWEEN_CHECKS
-            if not (source := self._checks if is_check else self._upcoming):
+            source = self._checks if is_check else self._upcoming
+            if not source or (self._with_audio and "fetched" not in source[0]):
                 continue
             self._shown = [item := source[0]]
             del source[0]
             since_check = 0 if is_check else since_check + 1
             label, key = rng.choice(self._tier["labels"])["id"], str(uuid4())
             said = {"id": key, "tier": self._tier["id"], "label": label, "how": "blind" if is_check else "shown"}
-            if self._saving.ask("save", "annotations/", _place(item) | said):
+            if connection.ask("save", "annotations/", _place(item) | said):
                 self._tally.acknowledged.append(key)
 
-    def _top_up(self) -> bool:
-        asked = {
-            "tiers": [self._tier["id"]],
-            "holder": self._holder,
-            "count": AHEAD - len(self._upcoming),
-            "check": not self._checks,
-            "in_hand": [_place(item) for item in self._upcoming + self._checks + self._shown],
-        }
-        taken = json.loads(self._fetching.ask("queue", "queue/", asked) or "{}")
-        for items, ready in (
-            ([taken["check"]] if taken.get("check") else [], self._checks),
-            (taken.get("items", []), self._upcoming),
-        ):
-            for item in items:
-                if self._with_audio:
-                    self._fetch(item)
-                ready.append(item)
-        return bool(taken.get("items"))
+    def feed(self, until: float) -> None:
+        connection = self._connection()
+        while time.monotonic() < until:
+            if len(self._upcoming) < AHEAD / 2:
+                asked = {
+                    "tiers": [self._tier["id"]],
+                    "holder": self._holder,
+                    "count": AHEAD - len(self._upcoming),
+                    "check": not self._checks,
+                    "in_hand": [_place(item) for item in self._upcoming + self._checks + self._shown],
+                }
+                taken = json.loads(connection.ask("queue", "queue/", asked) or "{}")
+                self._upcoming += taken.get("items", [])
+                self._checks += filter(None, [taken.get("check")])
+            time.sleep(SOON_S)
 
-    def _fetch(self, item: Item) -> None:
-        recording = f"recordings/{item['recording']}"
-        for kind in ("clip", "spectrogram"):
-            self._fetching.ask(kind, f"{recording}/{kind}/?{urlencode(item['window'])}")
-        if item["recording"] not in self._outlined:
-            self._outlined.add(item["recording"])
-            self._fetching.ask("peaks", f"{recording}/peaks/?points=224")
+    def fetch(self, until: float) -> None:
+        connection = self._connection()
+        while self._with_audio and time.monotonic() < until:
+            for item in self._upcoming[:FETCHED_AHEAD] + self._checks:
+                if "fetched" not in item:
+                    connection.ask("excerpt", f"recordings/{item['recording']}/excerpt/?{urlencode(item['window'])}")
+                    item["fetched"] = True
+            time.sleep(SOON_S)
 
 
 def _place(item: Item) -> Item:

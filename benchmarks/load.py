@@ -8,6 +8,7 @@ import random
 import time
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,10 @@ from benchmarks.crowd import Annotator, Tally
 from tests.installation import Visitor, eventually
 
 SECONDS = 60
-#: Tabs open over this time, before anyone labels.
-ARRIVING_S = 15
+#: People start one by one over most of this time, and the measurement after it.
+ARRIVING_S = 20
 #: An hour has about 600 segments.
-COPIES_FOR_EACH = 0.2
+COPIES_FOR_EACH = 0.25
 
 
 def crowd_of(earmark: Any, count: int, *, with_audio: bool, tally: Tally) -> list[Annotator]:
@@ -49,11 +50,11 @@ def measure(earmark: Any, count: int, folder: Path, *, with_audio: bool) -> list
     # Each differs in its last sample, so none is known already. There are more than the workers can finish.
     ingest.add_files(project, ingest.find_files([_arrivals(folder, count)]).files)
     start, rng = time.monotonic() + ARRIVING_S, random.Random(0)
-    with ThreadPoolExecutor(2 * count) as threads:
+    with ThreadPoolExecutor(3 * count) as threads:
         running = []
         for annotator in crowd:
-            running.append(threads.submit(annotator.feed, start + SECONDS))
-            running.append(threads.submit(annotator.label, start, start + SECONDS, random.Random(rng.random())))
+            label = partial(annotator.label, rng=random.Random(rng.random()))
+            running += [threads.submit(work, start + SECONDS) for work in (label, annotator.feed, annotator.fetch)]
             time.sleep(0.7 * ARRIVING_S / count)
         time.sleep(max(0, start - time.monotonic()))
         rounds, recordings = project.rounds.count(), project.recordings.count()
@@ -74,7 +75,7 @@ def measure(earmark: Any, count: int, folder: Path, *, with_audio: bool) -> list
     save, queue = (np.percentile(tally.waits[kind], [50, 95]) * 1000 for kind in ("save", "queue"))
     return [
         str(count),
-        f"{len(tally.acknowledged) / count / SECONDS:.2f}",
+        f"{len(tally.waits['save']) / count / SECONDS:.2f}",
         f"{save[0]:.0f} / {save[1]:.0f} ms",
         f"{queue[0]:.0f} / {queue[1]:.0f} ms",
         f"{len(tally.errors)} / {len(tally.acknowledged) - saved.count()} / {twice}",

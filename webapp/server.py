@@ -12,17 +12,18 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
-from annotation.limits import LARGEST_REQUEST
+from annotation.limits import LARGEST_REQUEST, MB
 from ml.cores import CORES
 from ml.errors import EarmarkError
+from webapp.gate import gated
 
 HOST, PORT = "127.0.0.1", 8000
 SPARE_PORTS = 20
 EVERYWHERE = ("0.0.0.0", "::")
 #: A process runs Python on one core at a time. Windows cannot hand a socket to another.
 PROCESSES = min(CORES, 4) if os.name == "posix" else 1
-#: Of each process. A browser keeps up to six connections open.
-THREADS, CONNECTIONS = 12, 700
+#: Of each process. Under a crowd most threads wait at the gate, and a browser keeps up to six connections open.
+THREADS, CONNECTIONS = 48, 700
 _ADDRESS = "address"
 
 
@@ -54,11 +55,12 @@ def prepare(listener: socket.socket, host: str) -> BaseWSGIServer | MultiSocketS
     if settings.TRUSTED_PROXY:
         proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     server = create_server(
-        get_wsgi_application(),
+        gated(get_wsgi_application()),
         sockets=[listener],
         threads=THREADS,
         connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
+        outbuf_overflow=4 * MB,  # a larger answer passes through a temporary file
         max_request_body_size=LARGEST_REQUEST + 1,  # the first size that it refuses
         ident="",
         **proxy,

@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import uuid4
 
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -71,7 +72,9 @@ class Outline(Serializer):
 class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Recording]):
     queryset = Recording.objects.all()
     serializer_class = RecordingSerializer
-    needs = Needs(viewer=["list", "done", "retrieve", "clip", "spectrogram", "peaks"], reviewer=["partial_update"])
+    needs = Needs(
+        viewer=["list", "done", "retrieve", "clip", "spectrogram", "peaks", "excerpt"], reviewer=["partial_update"]
+    )
     pagination_class = Pages
 
     def paginate_queryset(self, queryset: Any) -> Any:
@@ -114,6 +117,20 @@ class Recordings(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject[Rec
         """An interval's spectrogram, from 0 to 8 kHz."""
         png = audio.clip_spectrogram(self.get_object(), **self.read(Picture, request.query_params))
         return HttpResponse(png, "image/png")
+
+    @extend_schema(parameters=[StretchFields], responses={(200, "multipart/form-data"): bytes})
+    @action(detail=True)
+    def excerpt(self, request: Request, **url: Any) -> HttpResponse:
+        """`clip.wav`, `spectrogram.png` and `peaks.json` in one answer, for the label page."""
+        files, boundary = (
+            audio.excerpt(self.get_object(), **self.read(StretchFields, request.query_params)),
+            uuid4().hex,
+        )
+        parts: list[str | bytes] = []
+        for name, content in files.items():
+            header = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"; filename="{name}"\r\n\r\n'
+            parts += [header, content, "\r\n"]
+        return HttpResponse([*parts, f"--{boundary}--\r\n"], f"multipart/form-data; boundary={boundary}")
 
     @extend_schema(parameters=[Outline], responses=list[float])
     @action(detail=True, pagination_class=None)

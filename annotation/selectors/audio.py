@@ -1,7 +1,9 @@
 """What the browser gets of a recording: clips, streams, pictures and pitch."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from ml.arrays import Floats, Ints
 from ml.audio import mel, tiles
 from ml.audio.levels import FULL_SCALE, frame_peaks
 from ml.audio.pitch import track
-from ml.audio.read import LONGEST_CLIP_MS, DamagedAudio, Reader, as_wav, is_playable
+from ml.audio.read import LONGEST_CLIP_MS, DamagedAudio, Reader, as_wav, at_rate, is_playable
 from ml.audio.spectrogram import as_png, spectrogram
 from ml.audio.stream import LONGEST_STREAM_MS, WavStream
 from ml.errors import EarmarkError
@@ -20,6 +22,7 @@ from ml.files import load_array, save_array
 from ml.time import Span
 
 LEAST_CONTEXT_MS, MOST_CONTEXT_MS = 1000, 2000
+SMALL_OUTLINE_POINTS = 224
 #: Heard on both sides of a stretch, so that the tracks of two neighbouring ones meet.
 PITCH_CONTEXT_MS = 500
 
@@ -35,6 +38,22 @@ def clip_wav(recording: Recording, span: Span, channel: int | None = None) -> by
 
 def clip_spectrogram(recording: Recording, span: Span, columns: int, channel: int | None = None) -> bytes:
     return as_png(spectrogram(_read(recording, span, channel, mel.RATE), columns))
+
+
+def excerpt(recording: Recording, span: Span, channel: int | None = None) -> dict[str, bytes]:
+    """All that the label page shows of an item, by file name."""
+    samples = _read(recording, span, channel, recording.rate)
+    return {
+        "clip.wav": as_wav(samples, recording.rate),
+        "spectrogram.png": as_png(spectrogram(at_rate(samples, recording.rate, mel.RATE))),
+        "peaks.json": _small_outline(recording),
+    }
+
+
+@lru_cache(maxsize=1024)
+def _small_outline(recording: Recording) -> bytes:
+    """It is kept, since it takes all of a recording's peaks, which never change."""
+    return json.dumps(outline(recording, SMALL_OUTLINE_POINTS)).encode()
 
 
 def stream(recording: Recording, span: Span, pause_ms: int, channel: int | None = None) -> WavStream:

@@ -1,9 +1,9 @@
 """The clusters of voices that are still to be named."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from annotation.models import Project
 from annotation.selectors import voices

@@ -122,13 +122,14 @@ def run(claim: Claim) -> None:
         recording, note = prepare(claim, file)
         with claim.committing(note, Job.State.SKIPPED if recording.pk else Job.State.DONE):
             if not recording.pk:
-                jobs.request_round(job.project)  # first, for its lock on the project
+                jobs.lock(job.project)
                 if earlier := job.project.recordings.filter(name=job.name).first():
                     _check_same(earlier, recording)  # another job took the name meanwhile
                 else:
                     recording.save()
                     if recording.channels_are == segmenting.SEPARATE:
                         segmenting.name_channels(recording, storage.segment_vectors(job.project, recording))
+                jobs.request_round(job.project)  # last, since labels wait from here on
             elif note == RESTORED:
                 jobs.resume_learning(job.project)
     except Exception:

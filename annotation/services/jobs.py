@@ -98,8 +98,13 @@ def request_round(project: Project) -> Job:
 
 def hold_labels(project: Project, *, pending: int = 0) -> None:
     """Until the transaction ends, no label is saved, nothing is leased and no round is published."""
-    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values("pk"))
+    lock(project)
     Batch.objects.filter(project=project).update(pending=pending)
+
+
+def lock(project: Project) -> None:
+    """The same, but single labels are still saved."""
+    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values("pk"))
 
 
 def _waiting_round(project: Project) -> Job:

@@ -61,7 +61,7 @@ class Reader:
         if start == end:
             return np.zeros(1, np.float32)
         samples = mix(self.samples(start, end - start, channel))
-        return samples if rate in (None, self.rate) else soxr.resample(samples, self.rate, rate)
+        return at_rate(samples, self.rate, rate or self.rate)
 
     def samples(self, first: int, count: int, channel: int | None = None) -> Floats:
         """(count, channels) float32 from sample `first` on, of one channel or all. Outside the recording is silence."""
@@ -133,6 +133,10 @@ def mix(block: Floats) -> Floats:
     agrees = products[products.diagonal().argmax()] >= 0
     mixed: Floats = block @ (np.where(agrees, 1, -1) / block.shape[1]).astype(np.float32)
     return mixed
+
+
+def at_rate(samples: Floats, rate: int, wanted: int) -> Floats:
+    return samples if rate == wanted else soxr.resample(samples, rate, wanted)
 
 
 def as_wav(samples: Floats, rate: int) -> bytes:

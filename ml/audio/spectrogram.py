@@ -1,6 +1,7 @@
 """Spectrograms as pictures: time across, 0 to 8 kHz upwards."""
 
 import io
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -53,5 +54,5 @@ def as_png(shades: Floats) -> bytes:
     image = Image.fromarray(np.ascontiguousarray(shades * 255, np.uint8))
     image.putpalette(_PALETTE.astype(np.uint8).tobytes())
     buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
+    image.save(buffer, "PNG", compress_type=zlib.Z_RLE)  # noise has no repeats to search for
     return buffer.getvalue()

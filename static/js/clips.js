@@ -8,11 +8,10 @@
  * @property {ImageBitmap} spectrogram
  * @property {number[]} outline of the whole recording
  */
-import { call, inProject, request } from "./api.js";
+import { inProject, request } from "./api.js";
 
 const KEPT = 12;
 const COLUMNS = 2400;
-const OUTLINE_POINTS = 224;
 
 /** Remembers what `load` gave for the keys that were used last, but not its failures. */
 function recent(load) {
@@ -26,30 +25,32 @@ function recent(load) {
   };
 }
 
-const outlineOf = recent((recording) => call("GET", inProject(`recordings/${recording}/peaks/`, { points: OUTLINE_POINTS })));
-
-/** Where the `clip` or `spectrogram` of a window is. @param {import("./label/feed.js").Place} place gives the recording and channel */
+/** Where the `clip`, `spectrogram` or `excerpt` of a window is. @param {import("./label/feed.js").Place} place gives the recording and channel */
 export const addressOf = (what, { recording, channel }, window) => inProject(`recordings/${recording}/${what}/`, { ...window, ...(channel && { channel }) });
 
-const loadSound = recent(async (address, window, context) => {
-  const sound = await context.decodeAudioData(await (await request("GET", address)).arrayBuffer());
+/** @param {Blob | Response} wav */
+async function heard(wav, window, context) {
+  const sound = await context.decodeAudioData(await wav.arrayBuffer());
   return { window, sound, envelope: envelopeOf(sound.getChannelData(0)) };
-});
+}
+
+const loadSound = recent(async (address, window, context) => heard(await request("GET", address), window, context));
 
 /** As much of a clip as playing it needs. @param {import("./label/feed.js").Span} window @param {BaseAudioContext} context */
 export const soundOf = (place, window, context) => loadSound(addressOf("clip", place, window), window, context);
 
 const load = recent(async (address, item, context) => {
-  const [heard, spectrogram, outline] = await Promise.all([
-    soundOf(item, item.window, context),
-    request("GET", address).then(async (response) => createImageBitmap(await response.blob())),
-    outlineOf(item.recording),
+  const files = await (await request("GET", address)).formData();
+  const [sound, spectrogram, outline] = await Promise.all([
+    heard(files.get("clip.wav"), item.window, context),
+    createImageBitmap(files.get("spectrogram.png")),
+    files.get("peaks.json").text().then(JSON.parse),
   ]);
-  return { ...heard, spectrogram, outline };
+  return { ...sound, spectrogram, outline };
 });
 
 /** @param {import("./label/feed.js").Item} item @param {BaseAudioContext} context @returns {Promise<Clip>} */
-export const clipOf = (item, context) => load(addressOf("spectrogram", item, item.window), item, context);
+export const clipOf = (item, context) => load(addressOf("excerpt", item, item.window), item, context);
 
 /** @param {Float32Array} samples */
 function envelopeOf(samples) {

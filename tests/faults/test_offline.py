@@ -18,10 +18,9 @@ def context(site, corpus, page):
 def label_offline(corpus, page):
     """Two items, whose clips were fetched ahead. Returns all that should then be said."""
     before, fetched = corpus.said("speaker"), set()
-    page.on("requestfinished", lambda request: "/clip/" in request.url and fetched.add(request.url))
-    page.on("requestfinished", lambda request: "/spectrogram/" in request.url and fetched.add(request.url))
+    page.on("requestfinished", lambda request: "/excerpt/" in request.url and fetched.add(request.url))
     me = Annotator(page).open(f"{corpus.pages}label/?tier=speaker")
-    eventually(lambda: page.evaluate("0") or len(fetched) >= 2 * 5)  # events come only during a call
+    eventually(lambda: page.evaluate("0") or len(fetched) >= 5)  # events come only during a call
     page.context.set_offline(True)
     said = []
     for key, name in [("1", "low"), ("2", "high")]:

@@ -9,6 +9,7 @@
 import { call, inProject, newId } from "../api.js";
 
 const AHEAD = 6;
+const AHEAD_IN_COMPANY = 12;
 const ITEMS_BETWEEN_CHECKS = 4;
 const MOST_IN_HAND = 200;
 const SOON_MS = 400;
@@ -69,7 +70,7 @@ export class Feed extends EventTarget {
   }
 
   get isLow() {
-    return this.upcoming.length < AHEAD / 2;
+    return this.upcoming.length < (this.#hasCompany ? AHEAD_IN_COMPANY : AHEAD) / 2;
   }
 
   /**
@@ -91,7 +92,7 @@ export class Feed extends EventTarget {
     clearTimeout(this.#timer);
     [this.#takenSince, this.#addedSince] = [[], []];
     const waiting = keep ? this.upcoming.concat(this.check ?? []) : [];
-    const wanted = keep ? { count: AHEAD - this.upcoming.length, check: !this.check } : { count: AHEAD, check: true };
+    const wanted = keep ? { count: AHEAD_IN_COMPANY - this.upcoming.length, check: !this.check } : { count: AHEAD, check: true };
     const in_hand = [...this.#inHand(), ...waiting].slice(-MOST_IN_HAND).map(({ recording, start_ms, end_ms, channel }) => ({ recording, start_ms, end_ms, channel }));
     try {
       const answer = await call("POST", inProject("queue/"), { ...this.#asking, holder: this.#holder, ...wanted, in_hand });
