@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.limits import LONGEST_TEXT
-from annotation.models import Annotation, Change, Completion, Label, Project, Recording, Tier
+from annotation.models import Annotation, Change, Completion, Label, Recording, Tier
 from annotation.services import rights, summaries
-from annotation.services.jobs import note_change, request_round
+from annotation.services.jobs import lock, note_change, request_round
 from annotation.services.ledger import Entry, noting
 from annotation.services.veil import discount
 from annotation.templatetags.figures import duration
@@ -59,7 +59,7 @@ def retract(annotation: Annotation, *, by: User | None = None) -> None:
     """By its author, unless someone else is named."""
     project, by = annotation.tier.project, by or annotation.author
     rights.require_changeable(by, project, [annotation])
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    lock(project)
     if Annotation.objects.filter(pk=annotation.pk).update(retracted=timezone.now()):
         with noting(project, by, Change.Kind.LABELS) as entry:
             note(entry, by, retracted=[annotation])

@@ -4,11 +4,12 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.models import Project, Recording, Sighting, Stretch, Tier
+from annotation.models import Recording, Sighting, Stretch, Tier
 from annotation.selectors.audits import check_auditable
 from annotation.selectors.rounds import published_pool
 from annotation.selectors.suggestions import open_pieces, stored_for
 from annotation.services.annotations import mark_complete
+from annotation.services.jobs import lock
 from annotation.services.storage import segment_vectors
 from ml.errors import EarmarkError
 from ml.estimates.stretches import cut
@@ -26,7 +27,7 @@ def draw(tier: Tier, author: User) -> tuple[Stretch | None, bool]:
             continue
         sightings = _sightings(tier, recording, stretch.span)  # it may have to encode, so it holds no lock
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=tier.project_id)
+            lock(tier.project)
             is_taken = tier.stretch_set.filter(recording=recording, start_ms=stretch.start_ms).exists()
             if not is_taken and not own.exists() and Recording.objects.filter(pk=recording.pk).exists():
                 stretch.save()
@@ -41,7 +42,7 @@ def draw(tier: Tier, author: User) -> tuple[Stretch | None, bool]:
 @transaction.atomic
 def finish(stretch: Stretch, author: User) -> None:
     """Count it in the audit, and mark it complete. Anyone may finish any stretch, and a repeat changes nothing."""
-    Project.objects.select_for_update(no_key=True).get(pk=stretch.tier.project_id)
+    lock(stretch.tier.project)
     unfinished = Stretch.objects.filter(pk=stretch.pk).exclude(state=Stretch.State.DONE)
     if unfinished.update(state=Stretch.State.DONE, author=author):
         complete = stretch.tier.completion_set.filter(recording=stretch.recording)

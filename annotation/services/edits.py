@@ -15,7 +15,7 @@ from annotation.selectors.exclusions import counted
 from annotation.selectors.marks import PLACED, as_marks
 from annotation.services import rights
 from annotation.services.annotations import add_complete, check, clear_complete, note
-from annotation.services.jobs import note_change
+from annotation.services.jobs import lock, note_change
 from annotation.services.ledger import Entry, noting
 from annotation.services.overruling import overrule
 from annotation.services.veil import discount
@@ -45,7 +45,7 @@ def apply_edit(
     seen a later change. With `if_unlabelled`, so is one that adds where there is now an annotation, other than
     in the very place of one that it removes. It is a change of its own in the history, unless it is part of an `entry`.
     """
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    lock(project)
     if not Edit.objects.get_or_create(id=id, defaults={"project": project, "author": author})[1]:
         return False
     ids = [*remove, *(annotation.pk for annotation in add)]

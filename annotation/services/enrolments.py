@@ -46,7 +46,7 @@ def enrol(project: Project, name: str, files: Sequence[tuple[str, Path]]) -> lis
         raise EarmarkError(f"A speaker can have {MOST_ENROLMENTS} samples at most. A minute of voice is plenty.")
     samples = {each.digest: each for each in (_sample(project, *file) for file in files)}
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        jobs.lock(project)
         speaker = tiers.add_speaker(voices.speaker_tier(project), name)
         for known in voices.enrolments_of(project).filter(digest__in=samples):
             if known.speaker != speaker:

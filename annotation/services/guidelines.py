@@ -3,8 +3,9 @@
 from django.contrib.auth.models import User
 
 from annotation.limits import LONGEST_EXAMPLE_MS, MOST_EXAMPLES
-from annotation.models import Change, Example, Label, Project, Recording, Tier
+from annotation.models import Change, Example, Label, Recording, Tier
 from annotation.services.annotations import check_text
+from annotation.services.jobs import lock
 from annotation.services.ledger import noting
 from annotation.services.summaries import quoted
 from ml.errors import EarmarkError
@@ -41,7 +42,7 @@ def add_example(
         raise EarmarkError(f'"{label}" is not a label of "{tier}".')
     place = {"recording": recording, "start_ms": span.start, "end_ms": span.end, "channel": channel}
     with noting(recording.project, by, KIND, f"Added an example of {quoted(label or tier)}") as entry:
-        Project.objects.select_for_update(no_key=True).get(pk=recording.project_id)
+        lock(recording.project)
         others = tier.example_set.filter(label=label)
         if same := others.filter(**place).first():
             return same

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.models import Lease, Membership, Project, Role
+from annotation.services.jobs import lock
 from ml.errors import EarmarkError
 
 
@@ -25,7 +26,7 @@ def remove(project: Project, user: User) -> None:
 
 
 def _keep_an_owner(project: Project, leaving: User) -> None:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # or two owners could each remove the other
+    lock(project)  # or two owners could each remove the other
     owners = project.memberships.filter(role=Role.OWNER, user__is_active=True)
     if list(owners.values_list("user", flat=True)) == [leaving.pk]:
         raise EarmarkError(f'"{leaving}" is the only owner of this project. Make someone else an owner first.')

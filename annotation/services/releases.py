@@ -18,6 +18,7 @@ from annotation.formats.tracks import safe
 from annotation.models import Project, Release
 from annotation.selectors.exports import Options
 from annotation.services.exports import Export
+from annotation.services.jobs import lock
 from annotation.services.names import clean_name
 from ml.errors import ConflictError, EarmarkError
 from ml.files import replacing
@@ -48,7 +49,7 @@ def create(project: Project, *, name: str, author: User, format: str, options: O
                 digest.update(chunk)
         release.size, release.sha256 = draft.stat().st_size, digest.hexdigest()
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            lock(project)
             present = set(project.recordings.values_list("pk", flat=True))
             if (held := {entry.pk for entry in export.selection.entries}) - present:
                 raise ConflictError("A recording was deleted while the release was being made. Make it again.")

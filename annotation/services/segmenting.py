@@ -69,7 +69,7 @@ def forget_channels(recording: Recording) -> None:
 @transaction.atomic
 def segment_again(project: Project, recordings: Sequence[Recording], channels_are: str = "") -> list[Job]:
     """A job for each recording that is no clip, to cut it as the project's settings now say."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    jobs.lock(project)
     waiting = project.jobs.filter(kind=Job.Kind.SEGMENT, state=Job.State.WAITING)
     known, made = {job.name: job for job in waiting}, []
     for recording in recordings:
