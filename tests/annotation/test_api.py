@@ -1,4 +1,6 @@
+import email
 import io
+import json
 from uuid import uuid4
 
 import pytest
@@ -157,3 +159,13 @@ def test_the_schema_is_valid_and_the_migrations_are_complete(api):
     assert not GENERATOR_STATS
     call_command("makemigrations", check=True, dry_run=True)
     call_command("check", fail_level="WARNING")
+
+
+def test_an_excerpt_holds_what_three_requests_would_give(api, talk):
+    def get(what, query="start_ms=200&end_ms=2400"):
+        return api.get(f"{STUDY}recordings/{talk.pk}/{what}/?{query}")
+
+    parts = email.message_from_bytes(get("excerpt").serialize()).get_payload()
+    files = {part.get_filename(): part.get_payload(decode=True) for part in parts}
+    assert json.loads(files.pop("peaks.json")) == get("peaks", "points=224").json()
+    assert files == {"clip.wav": get("clip").content, "spectrogram.png": get("spectrogram").content}

@@ -1,6 +1,8 @@
 from uuid import uuid4
 
 import numpy as np
+import pytest
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from annotation.models import Job, Lease
@@ -115,3 +117,18 @@ def test_a_tier_that_hides_suggestions_gives_nothing_away(project, talk, take):
     )
     tiers.change_tier(project.tiers.get(name="speaker"), hide_suggestions=True)
     assert all(offer.questions[0].suggestion is None and "“" not in offer.reason for offer in take(20))
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one lock for all who write")
+def test_a_label_is_saved_while_the_queue_is_locked_but_not_while_labels_are_held(project, talk):
+    def save(_):
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '200ms'")
+            return say(talk, turn(0), "event", "laugh")
+
+    with transaction.atomic():
+        jobs.lock(project)
+        assert at_once(save, 1)[0].label.name == "laugh"
+        jobs.hold_labels(project)
+        with pytest.raises(OperationalError, match="lock timeout"):
+            at_once(save, 1)
