@@ -11,7 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import AnnotationSerializer
-from annotation.api.base import Channel, EstimateSerializer, InProject, Needs, Own, Pages, Serializer, SpanFields
+from annotation.api.base import (
+    EstimateSerializer,
+    InProject,
+    Needs,
+    Own,
+    Pages,
+    Serializer,
+    SoundSerializer,
+    SpanFields,
+)
 from annotation.models import Annotation, Tier
 from annotation.selectors import disagreements
 from annotation.selectors.agreement import TierAgreement, agreement_in
@@ -93,15 +102,9 @@ class AnswerSerializer(Serializer):
     is_decision = serializers.BooleanField()
 
 
-class DisagreementSerializer(Serializer):
+class DisagreementSerializer(SoundSerializer):
     kind = serializers.CharField(help_text="`tie`, `split` (a majority, but not all) or `apart` (of ratings).")
     tier = serializers.IntegerField(source="tier.pk")
-    recording = serializers.IntegerField(source="recording.pk")
-    name = serializers.CharField(source="recording.name")
-    duration_ms = serializers.IntegerField(source="recording.duration_ms")
-    start_ms = serializers.IntegerField(source="span.start")
-    end_ms = serializers.IntegerField(source="span.end")
-    channel = Channel()
     window = serializers.SerializerMethodField(help_text="The sound with its context, as far as one clip holds it.")
     answers = AnswerSerializer(many=True)
     mean = serializers.FloatField(allow_null=True)

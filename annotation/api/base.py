@@ -173,6 +173,17 @@ class EstimateSerializer(Serializer):
         return dict(zip(self.fields, instance, strict=True))
 
 
+class SoundSerializer(Serializer):
+    """Of something that has a `recording`, a `span` and a `channel`."""
+
+    recording = serializers.IntegerField(source="recording.pk")
+    name = serializers.CharField(source="recording.name")
+    duration_ms = serializers.IntegerField(source="recording.duration_ms")
+    start_ms = serializers.IntegerField(source="span.start")
+    end_ms = serializers.IntegerField(source="span.end")
+    channel = Channel()
+
+
 class SpanFields(Serializer):
     """Reads `start_ms` and `end_ms` as one `span`."""
 

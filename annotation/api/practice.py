@@ -6,7 +6,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, IntervalFields, Needs, Own, Pages, Serializer, SpanFields
+from annotation.api.base import (
+    Channel,
+    InProject,
+    IntervalFields,
+    Needs,
+    Own,
+    Pages,
+    Serializer,
+    SoundSerializer,
+    SpanFields,
+)
 from annotation.models import Label, PracticeAnswer, Role, Tier
 from annotation.selectors.audio import with_context
 from annotation.selectors.practice import LATELY, Exercise, exercises, scores
@@ -19,13 +29,7 @@ class Wanted(Serializer):
     count = serializers.IntegerField(min_value=1, max_value=50, default=10)
 
 
-class ExerciseSerializer(Serializer):
-    recording = serializers.IntegerField(source="recording.pk")
-    name = serializers.CharField(source="recording.name")
-    duration_ms = serializers.IntegerField(source="recording.duration_ms")
-    start_ms = serializers.IntegerField(source="span.start")
-    end_ms = serializers.IntegerField(source="span.end")
-    channel = Channel()
+class ExerciseSerializer(SoundSerializer):
     window = serializers.SerializerMethodField(help_text="The item with its context.")
 
     @extend_schema_field(SpanFields)
