@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from annotation.models import Annotation, Label, Project, Tier
+from annotation.models import Annotation, Change, Label, Project, Step, Tier
 from annotation.selectors.exclusions import left_out_of
 from annotation.selectors.marks import as_votes, by_several
 from annotation.selectors.projects import learnt_tiers
@@ -54,9 +54,17 @@ def agreement_in(project: Project, *, imported: bool = False, only: User | None 
     return [each for each in found if each]
 
 
+def _own_words(tier: Tier) -> QuerySet[Annotation]:
+    """With those that a reviewer has replaced by a decision, or correcting the dissenters would raise the agreement."""
+    overruled = Step.objects.filter(
+        annotation=OuterRef("pk"), is_added=False, change__kind=Change.Kind.DECISION, change__revert=None
+    )
+    return Annotation.with_retracted.filter(Q(retracted=None) | Exists(overruled), tier=tier)
+
+
 def _agreement_on(tier: Tier, imported: bool, only: User | None) -> TierAgreement | None:
     hows = [Annotation.How.BLIND, *[Annotation.How.IMPORTED] * imported]
-    said, rated = tier.annotation_set.filter(how__in=hows), tier.kind == Tier.Kind.RATING
+    said, rated = _own_words(tier).filter(how__in=hows), tier.kind == Tier.Kind.RATING
     said = said.filter(Q(start_ms__lt=F("end_ms")) if rated else Q())  # a rating that is a point is part of a trace
     if not by_several(said):
         return None

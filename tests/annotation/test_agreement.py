@@ -19,6 +19,14 @@ def listed(api, path):
     return api.get(f"/api/projects/study/{path}").json()["results"]
 
 
+def test_correcting_a_dissenter_does_not_raise_the_agreement(talk, team, api):
+    *_, (agreed, dissent) = [each_says(talk, team, n, *labels) for n, labels in enumerate(["aa", "bb", "aa", "ab"])]
+    place = {"recording": talk.pk, "tier": agreed.tier_id, "start_ms": agreed.start_ms, "end_ms": agreed.end_ms}
+    correction = {"add": [place | {"label": agreed.label_id}], "remove": [dissent.pk]}
+    assert api.post("/api/projects/study/edits/", correction).status_code == 201
+    assert (listed(api, "agreement/")[1]["kappa"], Annotation.objects.filter(pk=dissent.pk).count()) == (0.5, 0)
+
+
 def test_agreement_is_on_blind_labels_for_everyone_and_each_pair(project, talk, team, api, capfd):
     for n, labels in enumerate(["aaa", "aa", "bb", "ab"]):
         each_says(talk, team, n, *labels)
