@@ -51,6 +51,8 @@ def test_labelling_goes_on_offline_and_is_saved_afterwards(corpus, page, context
 @pytest.mark.parametrize("leave", ["reload", "close"])
 def test_labels_outlive_a_page_that_is_left_offline(corpus, page, context, leave):
     said = label_offline(corpus, page)
+    # Chromium stops pretending to be offline while a page unloads, and the page would send both labels after all.
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('offline')) }")
     if leave == "close":
         page.close()
         page = context.new_page()
