@@ -1,9 +1,9 @@
 # docs/deployment.md says how to use this, and what of it has been run.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 COPY . /source
 RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir /source
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/earmark /opt/earmark
 # A new volume takes its owner and mode from the folder that it covers.
 RUN useradd --uid 1000 --create-home earmark && install -d -o earmark -g earmark -m 700 /data /cache

@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for a later Python yet.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: run link test lint bench voice splits speaker
@@ -34,10 +36,10 @@ splits: scripts/.training/installed
 speaker: scripts/.training/installed
 	scripts/.training/bin/python -m scripts.train_speaker
 
-.venv/installed: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+.venv/installed: .python-version pyproject.toml requirements.txt
+	@command -v $(PYTHON) >/dev/null || { echo "Earmark needs Python $(VERSION). Install it, as with 'uv python install $(VERSION)', or name it: make PYTHON=path" >&2; exit 1; }
 	@echo "Installing Earmark into .venv. This takes a minute or two, once." >&2
-	@$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv --clear .venv
 	@$(BIN)/pip install --quiet --editable . >&2
 	@touch $@
 

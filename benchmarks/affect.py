@@ -214,7 +214,7 @@ def level_table(corpus: Corpus) -> None:
     """The level goes in as copies of one value, since every value of a vector is standardised."""
     assert corpus.speakers is not None
     levels = np.array([10 * np.log10(np.square(load(DATA / file)).mean()) for file in corpus.task.files])
-    gains = np.random.default_rng(0).normal(0, GAIN_DB, corpus.speakers.max() + 1)[corpus.speakers]
+    gains = np.random.default_rng(0).normal(0, GAIN_DB, int(corpus.speakers.max()) + 1)[corpus.speakers]
 
     def row(name: str, level: Floats | None) -> list[str]:
         copies = [] if level is None else [level] * round(LEVEL_SHARE * corpus.vectors.shape[1])

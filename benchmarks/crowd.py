@@ -13,7 +13,7 @@ from uuid import uuid4
 
 # As in static/js/label/, with company.
 AHEAD, FETCHED_AHEAD, ITEMS_BETWEEN_CHECKS, SOON_S = 12, 4, 4, 0.4
-Item = dict[str, Any]
+type Item = dict[str, Any]
 
 
 @dataclass

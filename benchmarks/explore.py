@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -30,11 +30,10 @@ from ml.learning.space import SAMPLE, Space
 SOUNDS = {"librispeech": "*.opus", "ravdess": "*.opus", "ami": "*.flac", "digits": "*.opus", "vocal-events": "*.opus"}
 FILES, GROSS = 100, 0.2
 NEIGHBOURS, TOP, QUERIES, RARE = 10, 24, 200, 100
-T = TypeVar("T")
 rng = np.random.default_rng(0)
 
 
-def clocked(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+def clocked[T](work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     began = time.perf_counter()
     return work(*arguments), time.perf_counter() - began
 

@@ -35,8 +35,8 @@ FEWEST_LEFT = 20
 NOISE, SURE = 0.12, 0.9
 
 #: From a pool, its true labels and a generator: what a person would answer, and the rounds.
-Labelling = Callable[[Pool, Ints, np.random.Generator], tuple[Ints, Iterator[Step]]]
-Figures = dict[str, float]
+type Labelling = Callable[[Pool, Ints, np.random.Generator], tuple[Ints, Iterator[Step]]]
+type Figures = dict[str, float]
 
 
 def rounds(pool: Pool, truth: Ints, rng: np.random.Generator, start: Ints | int = 0, **options: Any) -> Iterator[Step]:

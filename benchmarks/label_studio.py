@@ -19,7 +19,7 @@ from playwright.sync_api import Page
 from benchmarks.bench import scratch
 from tests.installation import ROOT
 
-Region = tuple[int, int, str]  # start ms, end ms, label
+type Region = tuple[int, int, str]  # start ms, end ms, label
 
 COMMAND = ROOT / "benchmarks" / ".label-studio" / "bin" / "label-studio"
 EMAIL = "bench@example.com"

@@ -115,7 +115,7 @@ def measure(quarry: Quarry, task: Task, raw: Floats) -> tuple[list[str], Floats]
     for seed in range(SEEDS):
         rng = np.random.default_rng(seed)
         pool, truth, is_hit = setting(quarry, task, raw, rng)
-        first = rng.choice(np.flatnonzero(is_hit))
+        first = int(rng.choice(np.flatnonzero(is_hit)))
         for order, estimate, _ in hunted(pool, is_hit, first, rng):
             found = is_hit[order].sum() / is_hit.sum()
             if estimate and len(order) <= min(STAGES[-1] + 1, len(pool) / 2 + 1):

@@ -63,7 +63,7 @@ def main() -> None:
         crowded = ask(f"{api}similar/", (large.place(row) | tier for row in rows))
         results.insert(2, [f"Like a segment, with {MANY_LABELS:,} labels", *crowded])
     standard = (vectors - vectors[:4000].mean(axis=0, dtype=np.float32)) / vectors[:4000].std(axis=0, dtype=np.float32)
-    peer = NearestNeighbors(n_neighbors=25, algorithm="brute").fit(unit_length(standard))
+    peer = NearestNeighbors(n_neighbors=25, algorithm="brute").fit(unit_length(np.asarray(standard, np.float32)))
     results.insert(
         3, ["scikit-learn's search alone", *figures(timed(peer.kneighbors, standard[[row]]) for row in rows)]
     )

@@ -197,7 +197,7 @@ def meeting_row(extractor: Extractor, splits: bool, flac: Path) -> list[str]:
     for talk in meetings("test"):
         soundfile.write(flac, talk.samples, RATE, "PCM_16")
         frames = shares(segmented(flac, extractor, splits), talk.speaking)
-        count, whole = count + len(frames), whole + talk.speaking.any(axis=1).sum()
+        count, whole = count + len(frames), whole + int(talk.speaking.any(axis=1).sum())
         wrong += (frames[:, -1] - frames[:, :-1].max(axis=1)).sum()
     return ["Real meetings", "yes" if splits else "no", str(count), f"{wrong / whole:.1%}"]
 

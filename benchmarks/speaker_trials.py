@@ -31,7 +31,7 @@ class Windows:
     halves: Ints
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[Floats, str, int]]) -> "Windows":
+    def of(cls, rows: Sequence[tuple[Floats, str, int]]) -> Windows:
         sounds, speakers, halves = zip(*rows, strict=True)
         return cls(sounds, np.unique(speakers, return_inverse=True)[1], np.array(halves))
 

@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.bench import scratch
 from tests.browser.chromium import find_chromium
 
-Step = Callable[[Page], object]
+type Step = Callable[[Page], object]
 
 FLAGS = [
     "--disable-background-networking",

@@ -22,7 +22,7 @@ class Task:
     folds: Ints
 
     @classmethod
-    def of(cls, name: str, rows: Sequence[tuple[str, str, str]]) -> "Task":
+    def of(cls, name: str, rows: Sequence[tuple[str, str, str]]) -> Task:
         files, labels, folds = zip(*rows, strict=True)
         return cls(name, files, np.unique(labels, return_inverse=True)[1] + 1, np.unique(folds, return_inverse=True)[1])
 

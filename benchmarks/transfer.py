@@ -18,7 +18,7 @@ RUNS = 3
 LABELS = ("speech", "laugh", "cough", "sigh")
 SHAPES = {"10,000 clips with one label": (10_000, 1), "100 recordings with 100": (100, 100)}
 
-Labels = dict[str, list[label_studio.Region]]
+type Labels = dict[str, list[label_studio.Region]]
 
 
 def labels(recordings: int, each: int) -> Labels:

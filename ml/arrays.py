@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Ints = NDArray[np.integer]
-Mask = NDArray[np.bool_]
+type Floats = NDArray[np.floating]
+type Ints = NDArray[np.integer]
+type Mask = NDArray[np.bool_]
 #: An array with named fields. Its module gives the dtype.
-Records = NDArray[np.void]
+type Records = NDArray[np.void]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 #: None or NaN is a gap.
-Values = Sequence[float | None]
+type Values = Sequence[float | None]
 #: The kinds of figure, and their media types.
 FIGURES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 

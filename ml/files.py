@@ -37,7 +37,7 @@ class Stamp(NamedTuple):
     changed_ns: int
 
     @classmethod
-    def of(cls, path: Path) -> "Stamp":
+    def of(cls, path: Path) -> Stamp:
         status = path.stat()
         return cls(path, status.st_size, status.st_ctime_ns)
 
@@ -84,7 +84,7 @@ def read_sealed(path: Path) -> bytes | None:
     try:
         size = _sealed_size(Stamp.of(path))
         return path.read_bytes()[:size]
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 
@@ -112,7 +112,7 @@ def load_array(path: Path, fields: np.dtype[np.void] | None = None) -> NDArray[A
         else:
             with path.open("rb") as file:
                 array, end = read_array(file), file.tell()
-    except (FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError):
+    except FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError:
         return None
     if end != size:  # the damage took in the seal
         return None

@@ -15,10 +15,10 @@ class Span(NamedTuple):
     def length(self) -> int:
         return self.end - self.start
 
-    def overlap(self, other: "Span") -> int:
+    def overlap(self, other: Span) -> int:
         return max(0, min(self.end, other.end) - max(self.start, other.start))
 
-    def without(self, others: Iterable["Span"]) -> list["Span"]:
+    def without(self, others: Iterable[Span]) -> list[Span]:
         """The pieces of this span that none of `others` overlaps, in order."""
         pieces, start = [], self.start
         for other in sorted(other for other in others if self.overlap(other)):

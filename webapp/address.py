@@ -17,7 +17,7 @@ def configured_address() -> str:
         usual_port = {"http": 80, "https": 443}[url.scheme]
         if url.hostname and url.port != 0 and not any((url.path, url.query, url.fragment, url.username)):
             return f"{url.scheme}://{url.netloc.removesuffix(f':{usual_port}')}"
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         pass
     raise ImproperlyConfigured(f'EARMARK_URL is "{text}". Give an address with no path: https://earmark.example.org')
 

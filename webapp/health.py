@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Lock, Thread
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -21,10 +21,8 @@ PATIENCE_S = 2
 #: What waits while a queue has no worker.
 WORK = {"ingest": "new recordings", "train": "training", "simulate": "simulations", "voices": "voice comparisons"}
 
-T = TypeVar("T")
 
-
-class Probe(Generic[T]):
+class Probe[T]:
     """A question to a service that may hang. It is asked in a thread, which all who come meanwhile share."""
 
     def __init__(self, question: Callable[[], T]) -> None:
@@ -92,7 +90,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     return {"work_that_waits": lambda: [WORK[queue] for queue in heartbeats.unserved(heartbeats.workers())]}
 
 
-def _by(deadline: float, answer: Future[T | None]) -> T | None:
+def _by[T](deadline: float, answer: Future[T | None]) -> T | None:
     try:
         return answer.result(deadline - time.monotonic())
     except TimeoutError:

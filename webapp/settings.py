@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.utils.csp import CSP
 
 from webapp.address import configured_address
 from webapp.data_folder import open_data_folder
@@ -23,7 +24,6 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *os.environ.get("EARMARK_HOS
 ROOT_URLCONF = "webapp.urls"
 USE_I18N = False
 TIME_ZONE = "UTC"
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -38,6 +38,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webapp.middleware.private_responses",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -52,10 +53,10 @@ TEMPLATES = [
         "DIRS": [_assets / "templates"],
         "OPTIONS": {
             "context_processors": [
+                "django.template.context_processors.csp",
                 "django.template.context_processors.request",
                 "webapp.health.context",
                 "webapp.accounts.pages.browser_context",
-                "webapp.middleware.policy_context",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -71,6 +72,16 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers must ask whether they changed
 WHITENOISE_MIMETYPES = {".js": "text/javascript"}
 
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "script-src": [CSP.SELF],
+    "style-src": [CSP.SELF, CSP.NONCE],  # wavesurfer writes a style element
+    "img-src": [CSP.SELF, "data:"],  # the icons of the API's documentation
+    "object-src": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+}
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 LOGIN_URL = "sign-in"
 SESSION_COOKIE_NAME = f"earmark-{INSTALLATION}"

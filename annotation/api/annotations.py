@@ -1,12 +1,13 @@
 from typing import Any
 from uuid import uuid4
 
+from django.db.models import Model
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, IntervalFields, M, Needs, Own, Pages, Serializer
+from annotation.api.base import Channel, InProject, IntervalFields, Needs, Own, Pages, Serializer
 from annotation.models import Annotation, Completion, Label, Recording, Role, Tier
 from annotation.services import annotations
 
@@ -37,7 +38,7 @@ class Filters(Serializer):
 
 
 @extend_schema_view(list=extend_schema(parameters=[Filters]))
-class Intervals(mixins.ListModelMixin, InProject[M]):
+class Intervals[M: Model](mixins.ListModelMixin, InProject[M]):
     pagination_class = Pages
     to_project = "tier__project"
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from functools import cached_property
+from typing import Any, ClassVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404
-from django.utils.functional import cached_property
 from rest_framework import pagination, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,7 +20,6 @@ from annotation.services.veil import Veil
 from ml.errors import ConflictError, EarmarkError
 from ml.time import Span
 
-M = TypeVar("M", bound=Model)
 Serializer = serializers.Serializer[Any]
 
 
@@ -52,7 +51,7 @@ class PlainPages(Pages):
         return schema
 
 
-class View(viewsets.GenericViewSet[M]):
+class View[M: Model](viewsets.GenericViewSet[M]):
     request: Request
     lookup_value_converter = "int"
 
@@ -83,7 +82,7 @@ class Needs:
         return next((Role(role) for role, actions in vars(self).items() if action in actions), Role.OWNER)
 
 
-class InProject(View[M]):
+class InProject[M: Model](View[M]):
     """A view under `projects/NAME/`. To an outsider the project does not exist."""
 
     #: The lookup that leads from the view's model to its project.

@@ -1,4 +1,4 @@
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from django.db.models import Model, QuerySet
@@ -13,8 +13,6 @@ from annotation.limits import LARGEST_EDIT
 from annotation.models import Annotation, Completion, Edit, Interval, Label
 from annotation.services.edits import apply_edit
 from ml.errors import EarmarkError
-
-I = TypeVar("I", bound=Interval)  # noqa: E741
 
 
 class Stretch(SpanFields):
@@ -67,7 +65,7 @@ class Edits(InProject[Edit]):
             edit[field] = self._intervals(Completion, edit[field])
         return Response(status=201 if apply_edit(self.project, author=self.user, **edit) else 200)
 
-    def _intervals(self, model: type[I], rows: list[dict[str, Any]]) -> list[I]:
+    def _intervals[I: Interval](self, model: type[I], rows: list[dict[str, Any]]) -> list[I]:
         owned: dict[str, QuerySet[Any]] = {
             "recording": self.project.recordings.all(),
             "tier": self.project.tiers.all(),

@@ -62,7 +62,7 @@ class MatchSerializer(Serializer):
 
 
 @contextmanager
-def on_disk(uploads: "Sequence[UploadedFile[bytes]]") -> Iterator[list[tuple[str, Path]]]:
+def on_disk(uploads: Sequence[UploadedFile[bytes]]) -> Iterator[list[tuple[str, Path]]]:
     """Each one's name, and a file that FFmpeg can seek in."""
     with TemporaryDirectory(prefix="earmark-") as folder:
         files = [(str(each.name), Path(folder, paths.upload(0, uuid4(), str(each.name)).name)) for each in uploads]

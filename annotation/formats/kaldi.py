@@ -10,7 +10,7 @@ from annotation.formats.rows import MODEL, TEXT, Corpus, File, Format
 from ml.time import Span, to_seconds
 
 #: A data directory: each file's values, by their keys.
-Tables = dict[str, dict[str, str]]
+type Tables = dict[str, dict[str, str]]
 
 
 class Ids:

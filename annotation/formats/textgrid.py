@@ -16,7 +16,7 @@ INTERVALS, POINTS = "IntervalTier", "TextTier"
 RESAVE = 'Open it in Praat and choose "Save as text file".'
 
 #: A line, a start and an end as they are written, and a text.
-Item = tuple[int, str, str, str]
+type Item = tuple[int, str, str, str]
 
 
 class Values:

@@ -34,7 +34,7 @@ class Interval(models.Model):
 
 
 class Standing(models.Manager["Annotation"]):
-    def get_queryset(self) -> models.QuerySet["Annotation"]:
+    def get_queryset(self) -> models.QuerySet[Annotation]:
         return super().get_queryset().filter(retracted=None)
 
 
@@ -74,7 +74,7 @@ class Annotation(Interval):
     upheld = models.BooleanField(default=False, db_default=False)
 
     objects: ClassVar[Standing] = Standing()
-    with_retracted: ClassVar[models.Manager["Annotation"]] = models.Manager()
+    with_retracted: ClassVar[models.Manager[Annotation]] = models.Manager()
 
     class Meta(Interval.Meta):
         constraints = [

@@ -10,7 +10,7 @@ class Role(models.TextChoices):
     REVIEWER = "reviewer"
     OWNER = "owner"
 
-    def includes(self, other: "Role") -> bool:
+    def includes(self, other: Role) -> bool:
         return Role.values.index(self) >= Role.values.index(other)
 
 

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
-from django.utils.functional import cached_property
 
 from annotation.models import Label, Project, Stretch, Tier
 from annotation.selectors.finds import Before, Find, finds, marked, marked_since

@@ -1,9 +1,9 @@
 """The clusters of voices that are still to be named."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from django.utils.functional import cached_property
 
 from annotation.models import Project
 from annotation.selectors import voices
@@ -55,7 +55,7 @@ class Clustering:
         self.strays = int(is_open.sum() - np.isin(self._clusters, self.numbers).sum())
 
     @classmethod
-    def named(cls, project: Project, stem: str) -> "Clustering":
+    def named(cls, project: Project, stem: str) -> Clustering:
         """The one that a person has been shown."""
         if not (made := voices.voiceprints_of(project)) or made.stem != stem:
             raise ConflictError("The voices have been clustered again since. Listen to the new clusters.")

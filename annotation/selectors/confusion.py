@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from django.utils.functional import cached_property
 
 from annotation.models import Fit, Label, Tier
 from annotation.selectors.checks import CHECKED

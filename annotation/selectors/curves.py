@@ -1,11 +1,11 @@
 """How one tier's model has fared from round to round."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import F
-from django.utils.functional import cached_property
 
 from annotation.models import Fit, Label, Tier
 from annotation.selectors.confusion import Confusion

@@ -1,14 +1,11 @@
 """How a reader, which may start no work, gets a derived file made again."""
 
 from contextlib import suppress
-from typing import TypeVar
 
 from annotation import paths
 
-T = TypeVar("T")
 
-
-def expected(project_id: int, content: T | None) -> T | None:
+def expected[T](project_id: int, content: T | None) -> T | None:
     """What was read from a file that should be there. If that is nothing, the server is told: see `mending`."""
     if content is None:
         with suppress(OSError):  # the next reader will try again

@@ -96,7 +96,7 @@ def lines(project: Project, changes: Iterable[Change], user: User, role: Role) -
             page += "?" + urlencode({"at": f"{place.start_ms}-{place.end_ms}", "tier": place.tier or ""})
         return Line(change, revert, can_revert, tiers.get(change.tier or 0, ""), recording, place.start_ms, page)
 
-    return list(map(line, found, places))
+    return list(map(line, found, places, strict=True))
 
 
 def _touching(field: str, of_annotation: str, value: object) -> Q:

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value, Window
 from django.db.models.functions import Coalesce, DenseRank
-from django.utils.functional import cached_property
 
 from annotation.models import Annotation, Hunt, Label, Microphone, Recording, Tier
 from annotation.selectors.exclusions import counted

@@ -5,9 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from posixpath import splitext
-
-from django.utils.functional import cached_property
 
 from annotation.formats.tracks import safe
 from annotation.models import Recording

@@ -42,7 +42,8 @@ def to_name(marks: TierMarks, spans: Records, among: Mask) -> Ints:
     rows = rows[np.argsort(spans["start"][rows] - spans["end"][rows], kind="stable")]
     channels, firsts = np.unique(spans[["recording", "channel"]][rows], return_index=True)
     named = _named(marks)
-    return rows[firsts[[channel not in named for channel in channels.tolist()]]]
+    unnamed: Ints = rows[firsts[[channel not in named for channel in channels.tolist()]]]
+    return unnamed
 
 
 def _named(marks: TierMarks) -> dict[tuple[int, int], int]:

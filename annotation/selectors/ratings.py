@@ -1,9 +1,9 @@
 """What people have said on a rating tier, and the trace that a round's model draws."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
-from django.utils.functional import cached_property
 
 from annotation.models import Tier
 from annotation.selectors.marks import TierMarks, resolved

@@ -1,9 +1,9 @@
 """Who speaks in each segment, so that other tiers can tell the voice from the way it is used."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
-from django.utils.functional import cached_property
 
 from annotation.models import Fit, Project, Tier
 from annotation.selectors.marks import TierMarks

@@ -37,7 +37,7 @@ class Asking:
 
 
 #: Gives a tier's candidates, in order. Its SQL is kept, so it may depend on nothing but the ids of its arguments.
-Source = Callable[[Asking, Tier], QuerySet[Any]]
+type Source = Callable[[Asking, Tier], QuerySet[Any]]
 
 
 def unasked(source: Source, asking: Asking, most: int) -> list[Any]:

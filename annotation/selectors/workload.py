@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import commonpath
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.db.models import TextChoices
-from django.utils.functional import cached_property
 
 from annotation.models import Annotation, Assignment, Project, Tier
 from annotation.selectors.assignments import assignments_of, given_back_marks, scopes_of
@@ -78,7 +78,7 @@ class Assigned:
 
 
 def by_recording(work: Work) -> list[Assigned]:
-    return list(map(Assigned, work.recordings.tolist(), work.names, map(_tally, work.counts)))
+    return list(map(Assigned, work.recordings.tolist(), work.names, map(_tally, work.counts), strict=True))
 
 
 def work_of(project: Project, user: User) -> list[Work]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,7 +12,6 @@ from django.db.models import Model, QuerySet
 from annotation.models import Annotation, Change, Interval, Patch, Project, Step
 from annotation.services import summaries
 
-M = TypeVar("M", bound=Model)
 #: A revert names them all in one query.
 KEYS_A_PATCH = 10_000
 
@@ -31,7 +30,7 @@ class Entry:
         """Unless it has words already, as a revert and a larger change do."""
         self.change.summary = self.change.summary or summary
 
-    def create(self, row: M) -> M:
+    def create[M: Model](self, row: M) -> M:
         # As it is, so that a row that comes back keeps the time when it was made.
         if row.pk and getattr(row, "created", None):
             row.save_base(raw=True, force_insert=True)
@@ -39,7 +38,7 @@ class Entry:
             row.save(force_insert=True)
         return self.created(row)
 
-    def created(self, row: M) -> M:
+    def created[M: Model](self, row: M) -> M:
         self._copy(row, "after")
         return row
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -19,8 +18,6 @@ PROJECTED_AT_ONCE = 2048
 PART_SEGMENTS = 65_536
 #: Each round during a long import adds a part. Past this many, they are joined.
 MOST_SMALL_PARTS = 64
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,7 @@ def _project(project: Project, recordings: Sequence[Recording], space: Space) ->
         yield part
 
 
-def _groups(items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+def _groups[T](items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterator[list[T]]:
     group, total = [], 0
     for item in items:
         group.append(item)

@@ -47,7 +47,7 @@ class RatingLesson(BaseLesson):
 
     def chances(self) -> Floats:
         drawable = self.untouched & (self.forecast.ratings is not None)
-        even: Floats = drawable / max(1, drawable.sum())
+        even: Floats = drawable / max(1, int(drawable.sum()))
         return even
 
     def _query(self, rows: Ints, n: int, batch: int, strategy: str = "default", seed: int = 0) -> Ints:

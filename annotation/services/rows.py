@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection
 from django.db.models import Model
-
-T = TypeVar("T")
-M = TypeVar("M", bound=Model)
 
 
 def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -22,13 +19,13 @@ def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
             cursor.executemany(statement, some)
 
 
-def insert_instances(model: type[M], instances: Iterable[M]) -> None:
+def insert_instances[M: Model](model: type[M], instances: Iterable[M]) -> None:
     """The same, for a model whose fields are all numbers. The instances get no ids."""
     fields = [field.attname for field in model._meta.concrete_fields if not field.primary_key]
     insert(model, fields, map(attrgetter(*fields), instances))
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batches[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     rest = iter(items)
     while some := list(islice(rest, size)):
         yield some

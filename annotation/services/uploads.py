@@ -121,7 +121,7 @@ def _noted(project: Project, upload: UUID, job: Job | None) -> Arrival | None:
         arrival = msgspec.json.decode(paths.upload_note(project.pk, upload).read_bytes(), type=Arrival)
         if job or (paths.uploads(project.pk) / arrival.file).stat().st_size >= arrival.received:
             return arrival
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         pass
     return None
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -22,9 +22,8 @@ from annotation.selectors.timeline import Lane
 from ml.arrays import Mask, Records
 from ml.learning.coverage import marks, touched
 
-T = TypeVar("T")
 #: Gives the fields of a `MARK`.
-Placing = Callable[[T], tuple[int, ...]]
+type Placing[T] = Callable[[T], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -100,14 +99,14 @@ class Veil:
             columns["label"][at] = 0
         return columns
 
-    def _hidden_by_tier(self, rows: Sequence[T], tier: Callable[[T], int], place: Placing[T]) -> list[T]:
+    def _hidden_by_tier[T](self, rows: Sequence[T], tier: Callable[[T], int], place: Placing[T]) -> list[T]:
         by_tier = defaultdict(list)
         for row in rows if self.project.blind_share else ():
             by_tier[tier(row)].append(row)
         tiers = self.project.tiers.in_bulk(by_tier).values()
         return [row for each in tiers for row in self._hidden(each, by_tier[each.pk], place)]
 
-    def _hidden(self, tier: Tier, rows: Sequence[T], place: Placing[T]) -> list[T]:
+    def _hidden[T](self, tier: Tier, rows: Sequence[T], place: Placing[T]) -> list[T]:
         if not self.project.blind_share:
             return []
         return [rows[at] for at in np.flatnonzero(self.hides(tier, marks(map(place, rows)))).tolist()]

@@ -17,7 +17,7 @@ from annotation.selectors.projects import with_totals
 from annotation.services.veil import Veil
 from ml.time import Span
 
-Context = dict[str, Any]
+type Context = dict[str, Any]
 
 
 class Page(NamedTuple):

@@ -54,7 +54,7 @@ class Opinion(NamedTuple):
     held_out: Floats
 
 
-Regressor = Callable[[Material], Opinion]
+type Regressor = Callable[[Material], Opinion]
 
 
 def folds(n: int) -> Iterator[Mask]:

@@ -58,7 +58,7 @@ class Scale:
         ratings = self.rounded(np.linspace(self.low, self.high, self._gaps + 1)).tolist()
         places = (divmod(n * (len(self.anchors) - 1), self._gaps) for n in range(len(ratings)))
         words = ("" if between or not self.anchors else self.anchors[at] for at, between in places)
-        return list(map(Stop, ratings, words))
+        return list(map(Stop, ratings, words, strict=True))
 
     @property
     def worded_stops(self) -> list[Stop]:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -27,8 +26,6 @@ BLOCK = 1 << 17  # samples per channel
 
 #: Formats whose header states the length. For the others, FFmpeg estimates it from the size of the file.
 EXACT_LENGTH = ("asf", "flac", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2")
-#: PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless it is told otherwise.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 LARGE_PACKETS = {"max_size": str(BLOCK), "max_probe_packets": "4"}
 
 # A jump in the timestamps is filled with silence, so that times agree with the video and with other players.
@@ -182,7 +179,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     with io.FileIO(path) as file:
         # It knows some formats by the extension alone. The rest of a name it could take for a pattern or a URL.
         file.name = "audio" + (path.suffix if re.fullmatch(r"\.[A-Za-z0-9]+", path.suffix) else "")
-        with av.open(file, "r", container_options=options, buffer_size=BLOCK, **ANY_TAGS) as container:
+        with av.open(file, "r", container_options=options, buffer_size=BLOCK) as container:
             yield container
 
 

@@ -75,8 +75,8 @@ def elsewhere(counts: Ints, lengths: Ints, standing_for: Floats) -> Estimate:
     residuals = counts - lengths * value / (others @ lengths)
     # A few stretches can agree by luck, so the variance is never taken to be less than that of independent events.
     variance = float(max(spreads @ np.square(residuals) * len(counts) / max(1, len(counts) - 1), spreads @ counts))
-    burst = (counts @ counts + USUAL_BURST**2) / (counts.sum() + USUAL_BURST)
-    typical = (others * lengths) @ others / (others @ lengths)
+    burst = float((counts @ counts + USUAL_BURST**2) / (counts.sum() + USUAL_BURST))
+    typical = float((others * lengths) @ others / (others @ lengths))
     low = _gamma_quantile(value, variance, (1 - LEVEL) / 2)
     high = _gamma_quantile(value + burst * typical, variance + burst**2 * typical * (typical + 1), (1 + LEVEL) / 2)
     return Estimate(value, float(np.floor(min(low, value))), float(np.ceil(max(high, value))))

@@ -19,8 +19,8 @@ from ml.segments.head import MEL, is_shipped, layer_steps, mel_steps, shipped
 from ml.time import Span
 
 #: Reads a span of one channel, or of the mix, at 16 kHz.
-Listen = Callable[[Span], Floats]
-Pieces = list[tuple[Span, Floats]]
+type Listen = Callable[[Span], Floats]
+type Pieces = list[tuple[Span, Floats]]
 
 CHUNK = 16  # segments that a thread takes at a time
 

@@ -44,7 +44,7 @@ def lay_out(places: Floats) -> Floats:
     loose = ~np.isin(np.arange(len(points)), firsts[chosen])
     points[loose] += rng.normal(0, ROOM / 2, (loose.sum(), 2))
     low, high = points.min(axis=0), points.max(axis=0)
-    fitted: Floats = 0.5 + (points - (low + high) / 2) / max((high - low).max(), 1e-6)
+    fitted: Floats = 0.5 + (points - (low + high) / 2) / (high - low).max(initial=1e-6)
     return fitted.clip(0, 1)
 
 

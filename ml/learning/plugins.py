@@ -145,7 +145,7 @@ class PlugIn:
 def _takes(function: Any, *args: Any, **kwargs: Any) -> bool:
     try:
         inspect.signature(function).bind(*args, **kwargs)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True
 

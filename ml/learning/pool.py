@@ -30,7 +30,7 @@ SEGMENT = np.dtype(
 )
 SPAN = np.dtype(SEGMENT.descr[:4])
 #: A recording, a time, and a channel or 0.
-Moment = tuple[int, int, int]
+type Moment = tuple[int, int, int]
 CHUNK = 128  # rows widened to float32 at a time: few enough to stay in the processor's cache
 
 
@@ -50,7 +50,7 @@ class Part:
 
     @classmethod
     def load(cls, stem: Path) -> Self | None:
-        segments, codes = map(load_array, cls.files(stem), (SEGMENT, None))
+        segments, codes = map(load_array, cls.files(stem), (SEGMENT, None), strict=True)
         return None if segments is None or codes is None else cls(segments, codes)
 
     def vectors(self, rows: Ints | slice = slice(None)) -> Floats:

@@ -14,8 +14,8 @@ from ml.arrays import Floats, Ints
 from ml.learning.belief import Belief
 from ml.learning.spread import is_copy, spread
 
-Choice = tuple[Ints, Floats]
-Strategy = Callable[..., Choice]
+type Choice = tuple[Ints, Floats]
+type Strategy = Callable[..., Choice]
 
 MARGIN_WEIGHT, OUTLIER_WEIGHT = 2.0, 0.5
 #: A batch is picked among this many batches' worth of the best.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ml.errors import EarmarkError
 
 #: A value is drawn evenly from between the two ends.
-Range = tuple[float, float]
+type Range = tuple[float, float]
 
 MOST_SNIPPETS = 1000
 LONGEST_PAUSE_S = 60

@@ -52,7 +52,7 @@ def is_shipped(name: str) -> bool:
 
 
 @cache
-def shipped(name: str) -> "Head":
+def shipped(name: str) -> Head:
     with np.load(WEIGHTS / f"{name}.npz") as weights:
         return Head(weights)
 

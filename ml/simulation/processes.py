@@ -7,16 +7,14 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from ml.errors import EarmarkError
 
-Work = TypeVar("Work")
-Result = TypeVar("Result")
 #: Told how many more steps are done, which may be none. It can raise an exception to stop the work.
-Tick = Callable[[int], None]
+type Tick = Callable[[int], None]
 
 LOOK_EVERY_S = 0.2
 
@@ -24,9 +22,9 @@ _steps: Any = None
 _stopped: Any = None
 
 
-def each_of(
+def each_of[Work, Result](
     function: Callable[[Work, Tick], Result], works: Sequence[Work], processes: int, tick: Tick
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The results in order. `function` must be importable, and call its own tick often: that is where it is stopped."""
     if min(processes, len(works)) < 2:
         # One thread here too, so that rounding, and with it the results, never depend on the number of cores.
@@ -66,7 +64,7 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _do(function: Callable[[Work, Tick], Result], work: Work) -> Result:
+def _do[Work, Result](function: Callable[[Work, Tick], Result], work: Work) -> Result:
     return function(work, _tick)
 
 

@@ -15,7 +15,7 @@ from ml.learning.space import SAMPLE, Space
 from ml.learning.strategies import Strategy
 from ml.learning.svm import HeldOut
 
-Learner = Callable[[Pool, Ints], tuple[Belief, HeldOut | None]]
+type Learner = Callable[[Pool, Ints], tuple[Belief, HeldOut | None]]
 PART = 5000  # rows projected at a time
 
 

@@ -40,7 +40,7 @@ class Embedder(Cosine):
         self.version, self.scale, self._file, self._front = version, scale, file, front
 
     @property
-    def extractor(self) -> "Embedder":
+    def extractor(self) -> Embedder:
         return self
 
     @cached_property
@@ -131,7 +131,7 @@ def _scale_in(file: Path) -> Scale:
         match json.loads(file.read_bytes()):
             case {"threshold": int() | float() as threshold} if -1 < threshold < 1:
                 return USUAL_SCALE._replace(threshold=float(threshold))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise EarmarkError(f'{file} must be JSON such as {{"threshold": 0.3}}, with a cosine between -1 and 1.')
 

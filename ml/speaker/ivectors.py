@@ -31,7 +31,8 @@ class Variability:
         components = len(ubm.weights)
         space = cls(ubm, 0.05 * rng.standard_normal((components * DIMS, rank), np.float32))
         for _ in range(STEPS):
-            weighted, crossed, total = np.zeros((components, rank * rank)), np.zeros(space.matrix.shape), 0
+            weighted, crossed = np.zeros((components, rank * rank)), np.zeros(space.matrix.shape)
+            total = np.zeros((rank, rank))
             for first in range(0, len(statistics), CHUNK):
                 counts, offsets = ubm.parts(statistics[first : first + CHUNK])
                 covariances = np.linalg.inv(space._precisions(counts))
@@ -41,7 +42,7 @@ class Variability:
                 crossed += offsets.T @ factors
                 total += moments.sum(axis=0)
             blocks = crossed.reshape(components, DIMS, rank) @ np.linalg.inv(weighted.reshape(-1, rank, rank))
-            matrix = blocks.reshape(-1, rank) @ np.linalg.cholesky(np.divide(total, len(statistics)))
+            matrix = blocks.reshape(-1, rank) @ np.linalg.cholesky(total / len(statistics))
             space = cls(ubm, matrix.astype(np.float32))
         return space
 

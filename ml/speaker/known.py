@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -25,8 +25,6 @@ CLEARLY = 0.5
 APART = 1.5
 #: Log odds for each spread.
 SHARPNESS = 2.5
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -125,7 +123,7 @@ def _in_corpus(backend: Backend, models: Floats, prints: Floats, clusters: Ints)
     return np.where(top - low > APART * backend.scale.spread, np.maximum(usual, raised), usual)
 
 
-def _some(items: list[T]) -> list[T]:
+def _some[T](items: list[T]) -> list[T]:
     return items[:: len(items) // MOST_EXAMPLES + 1]
 
 

@@ -78,7 +78,7 @@ def above_floor(levels: Floats) -> Floats:
 class Energy:
     version = "energy1"
 
-    def listener(self, rate: int) -> "Levels":
+    def listener(self, rate: int) -> Levels:
         return Levels(rate, find_voice)
 
 

@@ -25,7 +25,7 @@ FAINT_DB, DOUBT_PER_DB = 18, 0.2
 SYLLABLE = 15
 
 #: (2, steps, BANDS) planes → (steps, …), such as the log odds of voice.
-Judge = Callable[[Floats], Floats]
+type Judge = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)

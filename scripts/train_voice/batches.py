@@ -108,14 +108,14 @@ class Example:
             return 0
         truth = piece.truth[start:end].copy()
         truth[: heard[0]] = truth[heard[-1] + 1 :] = 0
-        kind = self._unless_faint(SPEECH, db + level[start:end].max())
+        kind = self._unless_faint(SPEECH, db + float(level[start:end].max()))
         # What is left of the room's echo after the cut.
         echo = piece.powers[end - 1] * (rng.uniform(0.1, 0.7) ** np.arange(1, 13, dtype=np.float32))[:, None]
         self._lay(Track(np.vstack([piece.powers[start:end], echo]), np.pad(truth, (0, len(echo)))), at, db, kind)
         return int(end - start)
 
     def _event(self, at: int, db: float) -> int:
-        name = self._rng.choice(list(EVENT_SHARES), p=list(EVENT_SHARES.values()))
+        name = str(self._rng.choice(list(EVENT_SHARES), p=list(EVENT_SHARES.values())))
         event, kind = self._pick(name), self._unless_faint(CLICK if name == "click" else EVENT, db)
         self._lay(event, at, db, UNKNOWN if kind == NOTHING and name not in ("click", "breath") else kind)
         return len(event.truth)

@@ -14,7 +14,7 @@ from ml.voice.spectra import STEP_MS, band_powers, levels
 from ml.voice.stretches import runs
 
 #: The weights that ship are trained on `final`, which is `train` and `develop` together.
-Part = Literal["train", "develop", "final", "test"]
+type Part = Literal["train", "develop", "final", "test"]
 
 FOLDS = {"train": "123", "develop": "4", "final": "1234", "test": "5"}
 MEETINGS = {"train": "0123", "develop": "45", "final": "012345", "test": "6789"}

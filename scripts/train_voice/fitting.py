@@ -26,7 +26,7 @@ def _block(inputs: int, layer: Layer) -> nn.Sequential:
 class Model(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self.front = nn.ModuleList(map(_block, [2, *(layer.width for layer in FRONT)], FRONT))
+        self.front = nn.ModuleList(map(_block, [2, *(layer.width for layer in FRONT)], FRONT, strict=False))
         self.context = nn.ModuleList(_block(WIDTH, layer) for layer in CONTEXT)
         self.head = nn.Conv2d(WIDTH, 2 * KINDS, 1)
 

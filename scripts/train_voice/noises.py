@@ -166,7 +166,7 @@ def knocks(rng: Generator) -> Floats:
     low = between(rng, 50, 2000)
     decay_s = between(rng, 0.015, 0.4 if low > 300 else 0.1)
     things = [_impact(rng, low, min(8000, low * between(rng, 3, 30)), decay_s) for _ in range(2)]
-    period, unsteady = between(rng, 0.15, 2), rng.choice([0, 0.05, 0.7])
+    period, unsteady = between(rng, 0.15, 2), float(rng.choice([0, 0.05, 0.7]))
     sounds, at = [], 0.0
     while at < SECONDS:
         thing, level = things[rng.random() < 0.3], decibels(rng, -15 * unsteady, 0)

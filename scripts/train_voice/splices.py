@@ -39,7 +39,7 @@ class Splicer:
         speech = self.speech[int(rng.integers(len(self.speech)))]
         pieces = [speech[start : start + length] for start in rng.integers(len(speech) - length, size=15)]
         piece = at_speed(max(pieces, key=lambda each: np.abs(each).mean()), speed)
-        loudness = curve(len(piece), [part.std() for part in np.array_split(piece, 2 + len(piece) // 500)])
+        loudness = curve(len(piece), [float(part.std()) for part in np.array_split(piece, 2 + len(piece) // 500)])
         return unit(piece / (loudness + 0.1 * loudness.max()))
 
     def air(self, seconds: float, speed: float) -> Floats:

@@ -36,7 +36,7 @@ class Track:
     truth: Floats
 
 
-Tracks = dict[str, list[Track]]
+type Tracks = dict[str, list[Track]]
 
 
 def track(samples: Floats, truth: Floats | Mask | None = None) -> Track:
@@ -44,7 +44,7 @@ def track(samples: Floats, truth: Floats | Mask | None = None) -> Track:
     known = np.zeros(len(powers), np.float32)
     if truth is not None:
         known[: len(truth)] = truth[: len(known)]
-    return Track(powers / max(loudest_nearby(levels(powers)).max(), 1e-3), known)
+    return Track(powers / loudest_nearby(levels(powers)).max(initial=1e-3), known)
 
 
 def mixes(

@@ -34,7 +34,7 @@ class World:
     @classmethod
     def of(
         cls, n: int = 4000, seed: int = 0, shares: tuple[float, ...] = (1, 1, 1), spread: float = 2, boast: float = 1
-    ) -> "World":
+    ) -> World:
         """Its confidences are true, unless it multiplies its scores by `boast`."""
         rng = np.random.default_rng(seed)
         scores = rng.normal(np.log(shares), spread, (n, len(shares)))
@@ -52,18 +52,18 @@ class World:
         right: Floats = (self.suggested == self.truth)[self.labels == 0].astype(float)
         return right
 
-    def check(self, n: int, newest: int = 1) -> "World":
+    def check(self, n: int, newest: int = 1) -> World:
         rows = np.flatnonzero((self.labels == 0) & (self.recordings <= newest))
         drawn, chance = draw(chances(self.suggested[rows]), n, self.rng)
         new = np.array([(row, own, newest) for row, own in zip(rows[drawn], chance, strict=True)], CHECK)
         self.checks = np.concatenate([self.checks, new])
         return self.label(new["row"])
 
-    def label(self, rows: Ints) -> "World":
+    def label(self, rows: Ints) -> World:
         self.labels[rows] = self.truth[rows]
         return self
 
-    def label_doubtful(self, n: int) -> "World":
+    def label_doubtful(self, n: int) -> World:
         rows = np.flatnonzero(self.labels == 0)
         return self.label(rows[np.argsort(softmax(self.scores[rows], axis=1).max(axis=1))[:n]])
 

@@ -76,7 +76,7 @@ def test_a_stream_is_the_same_samples_however_it_is_cut(stereo, cuts, channel):
     flac, original = stereo
     stream = WavStream(flac, Span(200, 300), channel=channel, pause_ms=20)
     edges = sorted(min(cut, stream.size) for cut in [0, *cuts, stream.size])
-    data = b"".join(map(stream.read, edges, edges[1:]))
+    data = b"".join(map(stream.read, edges, edges[1:], strict=False))
     assert (len(data), data) == (stream.size, b"".join(stream))
     samples, rate = soundfile.read(io.BytesIO(data), dtype="int16")
     assert (rate, len(samples)) == (22_050, 2205 + 441)

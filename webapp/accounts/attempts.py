@@ -28,7 +28,7 @@ MANY = 30
 REMEMBERED = timedelta(days=365)
 
 #: The most failures that are allowed, by what is counted.
-Limits = dict[str, int]
+type Limits = dict[str, int]
 
 
 class TooManyAttempts(Throttled):

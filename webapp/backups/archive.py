@@ -126,7 +126,7 @@ class Reader:
         try:
             yield
         # One wrong byte can make a member seem encrypted, packed in another way, or placed before the file's start.
-        except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError, msgspec.DecodeError):
+        except BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError, msgspec.DecodeError:
             raise self.refusal(reason) from None
 
 

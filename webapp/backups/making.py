@@ -23,7 +23,7 @@ from webapp.backups.folder import Need
 MOST_SNAPSHOTS = 20
 
 #: Is told what is being done, and what share of it is.
-Progress = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 
 
 def back_up(path: Path, progress: Progress = lambda doing, share: None) -> list[str]:

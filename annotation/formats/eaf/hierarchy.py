@@ -34,8 +34,8 @@ class Note:
     #: None if it is empty.
     row: Row | None = None
     slots: tuple[Slot, Slot] | None = None
-    parent: "Note | None" = None
-    previous: "Note | None" = None
+    parent: Note | None = None
+    previous: Note | None = None
 
 
 def arrange(rows: list[Row], layout: Layout) -> dict[Tier, list[Note]]:

@@ -88,7 +88,7 @@ class Layout:
         }
 
     @classmethod
-    def from_json(cls, data: Any) -> "Layout":
+    def from_json(cls, data: Any) -> Layout:
         """It may have come by way of an edited file, so whatever has the wrong shape is passed over."""
         parts = {"tiers": Tier, "types": Type, "terms": Term, "languages": Language, "licences": Licence}
         given = data if isinstance(data, dict) else {}

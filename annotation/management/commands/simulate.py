@@ -161,4 +161,4 @@ def _plan(asked: dict[str, Any]) -> Plan:
 def _aligned(rows: Iterable[Sequence[str]]) -> str:
     cells = [[cell or "–" for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
+    return "".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() + "\n" for row in cells)

@@ -4,10 +4,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from posixpath import basename, splitext
-
-from django.utils.functional import cached_property
 
 from annotation.formats.rows import RATING, Document, Row, TierInfo
 from annotation.formats.tracks import distinct

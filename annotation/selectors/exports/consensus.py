@@ -14,7 +14,7 @@ from ml.agreement.rule import resolve
 
 DECIDED = Annotation.How.DECIDED.value
 #: A row, with the ids of its recording and its author.
-Said = tuple[int, int, Row]
+type Said = tuple[int, int, Row]
 
 
 class Consensus:

@@ -1,10 +1,10 @@
 """What the published round suggests, as one export sees it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from math import isnan
 
 import numpy as np
-from django.utils.functional import cached_property
 
 from annotation.formats.rows import MODEL, Row
 from annotation.models import Project, Tier

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from posixpath import splitext
 
 from django.db.models import Q
-from django.utils.functional import cached_property
 
 from annotation.formats.eaf.layout import Layout
 from annotation.formats.tracks import name_key

@@ -33,7 +33,7 @@ SNIPPETS = (
     "gain_db", "room", "ambient", "ambient_snr_db", "pocket_snr_db",
 )  # fmt: skip
 
-Progress = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,8 @@ class Pool(Sequence[Floats]):
     @overload
     def __getitem__(self, at: int) -> Floats: ...
     @overload
-    def __getitem__(self, at: slice) -> "Pool": ...
-    def __getitem__(self, at: int | slice) -> "Floats | Pool":
+    def __getitem__(self, at: slice) -> Pool: ...
+    def __getitem__(self, at: int | slice) -> Floats | Pool:
         return Pool(self.sounds[at]) if isinstance(at, slice) else self.sounds[at].samples()
 
 

@@ -26,7 +26,7 @@ EXAMPLE = np.dtype([*MARK.descr, ("segment", "i8")])
 #: With more of the segments labelled than this, the labelled ones can stand for all.
 NEARLY_ALL = 0.9
 
-Report = Callable[[str, float], None]
+type Report = Callable[[str, float], None]
 
 
 def task_of(tier: Tier, features: Sequence[str], report: Report) -> Task:
