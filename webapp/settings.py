@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "drf_spectacular_sidecar",
     "annotation",
+    "conversations",
     "webapp",
 ]
 MIDDLEWARE = [

@@ -17,4 +17,5 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
     path("api/", include("annotation.api.urls")),
     path("", include("annotation.urls")),
+    path("", include("conversations.urls")),
 ]

@@ -72,6 +72,8 @@ class Tier(models.Model):
     name = models.CharField(max_length=LONGEST_NAME)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.CATEGORY)
     role = models.CharField(max_length=16, choices=Role, blank=True)
+    #: What its queue asks about, if not segments: see `annotation.units`.
+    unit = models.CharField(max_length=16, blank=True, db_default="", default="")
     hide_suggestions = models.BooleanField(default=False)
     guideline = models.TextField(blank=True, db_default="", default="")
     #: The ends of a rating tier's scale.

@@ -26,6 +26,8 @@ class Round(models.Model):
     #: The size of the pool when the space was fitted.
     space_segments = models.PositiveIntegerField()
     parts = models.JSONField()
+    #: For each unit that a tier has, by name: the stem of its space and its one part, and what they were made from.
+    units = models.JSONField(default=dict, db_default={})
     #: The project's `recuts` that its parts have caught up with.
     recuts = models.PositiveIntegerField(default=0)
     segments = models.PositiveIntegerField()
@@ -37,6 +39,11 @@ class Round(models.Model):
 
     def __str__(self) -> str:
         return f"round {self.number}"
+
+    def parts_of(self, unit: str) -> tuple[str, ...]:
+        if not unit:
+            return tuple(self.parts)
+        return (self.units[unit]["stem"],) if unit in self.units else ()
 
 
 class Fit(models.Model):

@@ -31,26 +31,28 @@ def pending_in(project: Project) -> int:
     return sum(Batch.objects.filter(project=project).values_list("pending", flat=True))
 
 
-def pool_of(round: Round) -> Pool | None:
-    """None if one of its files is gone or damaged."""
+def pool_of(round: Round, unit: str = "") -> Pool | None:
+    """Of segments, or of a tier's `unit`. None if one of its files is gone or damaged."""
     with suppress(FileNotFoundError):
-        return _load(paths.rounds(round.project_id), tuple(round.parts))
+        return _load(paths.rounds(round.project_id), round.parts_of(unit))
     return expected(round.project_id, None)
 
 
-def published_pool(project: Project) -> Pool | None:
+def published_pool(project: Project, unit: str = "") -> Pool | None:
     """The pool of the project's round, kept in memory between requests. None as for `pool_of`."""
     if not project.round:
         return None
-    folder, stems = paths.rounds(project.pk), tuple(project.round.parts)
+    folder, stems = paths.rounds(project.pk), project.round.parts_of(unit)
     with suppress(FileNotFoundError):
         return _kept(folder, stems, tuple(Stamp.of(file) for stem in stems for file in Part.files(folder / stem)))
     return expected(project.pk, None)
 
 
-def space_of(round: Round) -> Space | None:
-    """None if its file is gone, damaged or of another version."""
-    return expected(round.project_id, Space.load(paths.rounds(round.project_id) / f"{round.space}.npz"))
+def space_of(round: Round, unit: str = "") -> Space | None:
+    """None if its file is gone, damaged or of another version, or if the round found none of the `unit`."""
+    if not (stems := round.parts_of(unit) if unit else [round.space]):
+        return None
+    return expected(round.project_id, Space.load(paths.rounds(round.project_id) / f"{stems[0]}.npz"))
 
 
 def suggestions_of(project: Project, fit: Fit | None) -> Records | None:
@@ -101,7 +103,7 @@ def _load(folder: Path, stems: tuple[str, ...]) -> Pool:
     return Pool(parts)
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def _kept(folder: Path, stems: tuple[str, ...], stamps: tuple[Stamp, ...]) -> Pool:
     """Only while its files are unchanged: to read the map of one that was cut short would end the process."""
     return _load(folder, stems)

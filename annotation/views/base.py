@@ -27,9 +27,13 @@ class Page(NamedTuple):
     under: str = ""
     #: Its title among that entry's tabs, if it is one.
     tab: str = ""
+    #: Where its template is.
+    folder: str = "project"
+    #: Whether it stays out of the navigation, but for those who are in it and for projects whose tiers have units.
+    is_aside: bool = False
 
 
-#: In the order of the navigation.
+#: In the order of the navigation. Other apps add theirs.
 PAGES = {
     "overview": Page(Role.VIEWER),
     "label": Page(Role.ANNOTATOR),
@@ -67,17 +71,18 @@ def project_page(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
         require(role := role_in(project), PAGES[page_name].needs)
         section = PAGES[page_name].under or page_name
         allowed = {key: each for key, each in PAGES.items() if role.includes(each.needs)}
+        with_asides = PAGES[section].is_aside or project.tiers.exclude(unit="").exists()
         context = {
             "project": project,
             "page": page_name,
             "section": section,
-            "pages": [key for key, each in allowed.items() if not each.under],
+            "pages": [key for key, each in allowed.items() if not each.under and (with_asides or not each.is_aside)],
             "tabs": {key: each.tab for key, each in allowed.items() if each.tab and section == (each.under or key)},
             # `{% if acts_as.reviewer %}` holds for an owner too.
             "acts_as": {each.value: role.includes(each) for each in Role},
             "longest_name": LONGEST_NAME,
         }
-        return render(request, f"project/{page_name}.html", context | view(request, project, **url))
+        return render(request, f"{PAGES[page_name].folder}/{page_name}.html", context | view(request, project, **url))
 
     return page
 

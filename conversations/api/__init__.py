@@ -1,0 +1,1 @@
+"""The REST API. It translates between HTTP and the services and selectors."""

@@ -1,0 +1,1 @@
+"""Work on arrays, with no Django."""

@@ -1,0 +1,1 @@
+from tests.annotation.conftest import *  # noqa: F403
