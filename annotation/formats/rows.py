@@ -65,6 +65,8 @@ class TierInfo:
     #: As a `Scale` has them.
     steps: int = 0
     anchors: list[str] = field(default_factory=list)
+    #: What it is labelled by, if not segments.
+    unit: str = ""
 
 
 class Complete(NamedTuple):

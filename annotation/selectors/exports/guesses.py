@@ -26,9 +26,7 @@ class Guesses:
 
     @cached_property
     def pool(self) -> Pool:
-        if (pool := pool_of(self._project.round) if self._project.round else Pool([])) is None:
-            raise EarmarkError(OUT_OF_DATE)
-        return pool
+        return self._pool_of("")
 
     def on(self, tier: Tier) -> Records:
         """An `OPEN_PIECE` for all that nobody has labelled on a tier, in order of recording."""
@@ -36,9 +34,14 @@ class Guesses:
             fit = current_fits(self._project).get(tier.pk)
             if (stored := suggestions_of(self._project, fit)) is None and fit and fit.suggestions:
                 raise EarmarkError(OUT_OF_DATE)
-            pieces = open_pieces(tier, stored, self.pool)
+            pieces = open_pieces(tier, stored, self._pool_of(tier.unit) if tier.unit else self.pool)
             self._pieces[tier.pk] = pieces[np.argsort(pieces["recording"], kind="stable")]
         return self._pieces[tier.pk]
+
+    def _pool_of(self, unit: str) -> Pool:
+        if (pool := pool_of(self._project.round, unit) if self._project.round else Pool([])) is None:
+            raise EarmarkError(OUT_OF_DATE)
+        return pool
 
 
 class Suggested:

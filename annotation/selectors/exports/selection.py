@@ -99,4 +99,5 @@ def _info(tier: Tier) -> TierInfo:
     labels = [LabelInfo(label.name, label.colour, label.role) for label in tier.labels.all()]
     scale = (tier.low, tier.high) if tier.kind == RATING else None
     anchors = [stop.anchor for stop in tier.scale.worded_stops] if scale and any(tier.anchors) else []
-    return TierInfo(tier.name, tier.kind, tier.role, scale, labels, tier.hide_suggestions, tier.steps, anchors)
+    hidden = tier.hide_suggestions
+    return TierInfo(tier.name, tier.kind, tier.role, scale, labels, hidden, tier.steps, anchors, tier.unit)
