@@ -13,6 +13,7 @@ from ml.runtime import open_graph
 #: Change it with any change to the graph or to what it is fed.
 VERSION = "encoder1"
 PIECE = 10 * mel.RATE
+BANDS = 80
 
 
 class Encoder:
@@ -29,6 +30,10 @@ class Encoder:
         moments, *layers = zip(*self._run(samples, None), strict=True)
         return _pooled(moments), [np.vstack(pieces) if len(pieces) > 1 else pieces[0] for pieces in layers]
 
+    def of_powers(self, powers: Floats) -> Floats:
+        """The vector of at most a `PIECE`, from its (frames, BANDS) mel powers at the fixed level, of even length."""
+        return _pooled(self._session.run(["moments"], {"mel": scaled_logs(powers)[None]}))
+
     def _run(self, samples: Floats, outputs: list[str] | None) -> list[list[Floats]]:
         samples = at_fixed_level(samples)
         pieces = np.array_split(samples, -(-len(samples) // PIECE))
@@ -44,6 +49,10 @@ def _pooled(moments: Sequence[Floats]) -> Floats:
 def log_mel(samples: Floats) -> Floats:
     """(samples,) at 16 kHz → (frames, 80) as Whisper was trained on, with an even number of frames."""
     framed = mel.frames(samples)
-    logs = np.log10(np.maximum(mel.power_spectra(framed[: len(framed) // 2 * 2]) @ mel.mel_filters(80), 1e-10))
+    return scaled_logs(mel.power_spectra(framed[: len(framed) // 2 * 2]) @ mel.mel_filters(BANDS))
+
+
+def scaled_logs(powers: Floats) -> Floats:
+    logs = np.log10(np.maximum(powers, 1e-10))
     scaled: Floats = (np.maximum(logs, logs.max() - 8) + 4) / 4
     return scaled

@@ -39,7 +39,10 @@ def layer_steps(layers: Sequence[Floats]) -> Floats:
 
 def mel_steps(samples: Floats) -> Floats:
     """(samples,) at 16 kHz → (steps, FRAMES, 160): log-mel about its mean, which is the room's, and its slope."""
-    logs = log_mel(at_fixed_level(samples))
+    return steps_of_logs(log_mel(at_fixed_level(samples)))
+
+
+def steps_of_logs(logs: Floats) -> Floats:
     steps = len(logs) // (2 * FRAMES)
     frames = logs[::2] + logs[1::2]
     heard = np.hstack([frames - frames.mean(axis=0), np.gradient(frames, axis=0)])

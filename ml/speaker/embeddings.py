@@ -52,6 +52,10 @@ class Embedder(Cosine):
         pieces = np.array_split(samples, -(-len(samples) // LONGEST))
         return self.enrol(unit_length(np.stack([self._run(piece) for piece in pieces])))
 
+    def of_bands(self, bands: Floats) -> Floats:
+        """The voiceprint of (frames, bands) that are already as `front` would make them."""
+        return self.enrol(self._output({self._session.get_inputs()[0].name: bands[None]})[None])
+
     def prints(self, vectors: Floats) -> Floats:
         return np.asarray(vectors, np.float32)
 
@@ -63,7 +67,10 @@ class Embedder(Cosine):
             raise EarmarkError(f"{self._file.name} cannot be loaded as an ONNX model: {_brief(error)}") from error
 
     def _run(self, samples: Floats) -> Floats:
-        session, inputs = self._session, self._inputs(samples)
+        return self._output(self._inputs(samples))
+
+    def _output(self, inputs: dict[str, Any]) -> Floats:
+        session = self._session
         try:
             outputs = [np.asarray(each) for each in session.run(None, inputs)]
         except Exception as error:
