@@ -1,12 +1,23 @@
+from django.urls import path
 from rest_framework.routers import SimpleRouter
+
+from conversations.api.listening import Listening
 
 project = SimpleRouter(use_regex_path=False)
 
 # Conversations
 
 # Live listening
+live = [
+    path("context/", Listening.as_view({"get": "context"})),
+    path("listening/", Listening.as_view({"get": "overview", "delete": "forget"})),
+    path("listening/start/", Listening.as_view({"post": "start"})),
+    path("listening/stop/", Listening.as_view({"post": "stop"})),
+    path("listening/voice/", Listening.as_view({"put": "enrol", "delete": "forget_voice"})),
+    path("listening/windows/", Listening.as_view({"get": "list", "post": "hear"})),
+]
 
 # Notifications
 
 app_name = "conversations-api"
-urlpatterns = project.urls
+urlpatterns = [*project.urls, *live]

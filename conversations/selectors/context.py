@@ -4,9 +4,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from annotation.models import Project
+from conversations.models import Listener
+from conversations.selectors.listening import floats_in, listener_of, moment_of, probing_of
 from ml.arrays import Floats
+
+#: A pause that is shorter than this does not end the speech.
+PAUSE_MS = 8000
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,21 @@ class Context:
     ratings: dict[str, float] = field(default_factory=dict)
     #: (size,) the mean raw vector of the conversation's speech. It depends on the extractor, and on no round.
     vector: Floats | None = None
+    #: When the conversation was first heard.
+    since: datetime | None = None
 
 
 def context_of(project: Project, user: User) -> Context:
-    return Context()
+    return context_in(listener_of(project, user))
+
+
+def context_in(listener: Listener) -> Context:
+    probing = probing_of(listener, timezone.now())
+    if probing.heard_ms is None:
+        return Context()
+    heard = moment_of(probing.heard_ms)
+    has_speech = probing.speech_ms is not None and probing.heard_ms - probing.speech_ms < PAUSE_MS
+    if probing.since_ms is None:
+        return Context(heard, has_speech)
+    vector, since = floats_in(listener.vector), moment_of(probing.since_ms)
+    return Context(heard, has_speech, in_conversation=True, vector=vector, since=since, **listener.reading)
