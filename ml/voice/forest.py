@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from ml.arrays import Floats
+from ml.forests import leaves
 from ml.voice.listening import Judging, Rule, shipped
 
 COEFFICIENTS = 18
@@ -29,16 +30,7 @@ def with_deltas(values: Floats) -> Floats:
 
 
 def votes(trees: dict[str, Floats], rows: Floats) -> Floats:
-    """(steps, features) → (steps,) log odds of voice.
-
-    The trees' nodes lie end to end, and start at `roots`. A node sends a row to the first of its two `children` if its
-    `feature` is at most its `threshold`. A leaf is its own child, and has the `share` of voice that reached it.
-    """
-    children, feature = trees["children"].astype(np.intp).ravel(), trees["feature"].astype(np.intp)
-    nodes = np.tile(trees["roots"].astype(np.intp), (len(rows), 1))
-    values, firsts = rows.ravel(), np.arange(len(rows))[:, None] * rows.shape[1]
-    for _ in range(int(trees["depth"])):
-        nodes = children[2 * nodes + (values[firsts + feature[nodes]] > trees["threshold"][nodes])]
-    share = trees["share"][nodes].mean(axis=1, dtype=np.float32).clip(0.01, 0.99)
+    """(steps, features) → (steps,) log odds of voice. The trees have only voice's `share`, in place of `shares`."""
+    share = trees["share"][leaves(trees, rows)].mean(axis=1, dtype=np.float32).clip(0.01, 0.99)
     odds: Floats = np.log(share / (1 - share))
     return odds

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from ml.arrays import Floats
+from ml.forests import arrays_of
 from ml.voice.forest import cepstra, with_deltas
 from scripts.train_voice.batches import NOTHING, Batches
 
@@ -28,17 +29,6 @@ def grow(batches: Batches, frames: int = FRAMES) -> dict[str, Floats]:
 
 
 def as_arrays(forest: RandomForestClassifier) -> dict[str, Floats]:
-    trees = [each.tree_ for each in forest.estimators_]
-    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-    children = []
-    for root, tree in zip(roots, trees, strict=True):
-        pairs = np.column_stack([tree.children_left, tree.children_right])
-        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
-    return {
-        "roots": roots,
-        "depth": np.array(max(tree.max_depth for tree in trees)),
-        "children": np.vstack(children).astype(np.int32),
-        "feature": np.concatenate([tree.feature.clip(0) for tree in trees]).astype(np.uint8),
-        "threshold": np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
-        "share": np.concatenate([tree.value[:, 0, 1] for tree in trees]).astype(np.float16),
-    }
+    trees = arrays_of(forest)
+    trees["share"] = trees.pop("shares")[:, 1].astype(np.float16)
+    return trees
