@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from annotation.formats.rows import BadLabelFile, Corpus, File, Format, Row, Table
-from annotation.formats.tables import COLUMNS, HEADER_WITHIN, NO_HEADER, OF_A_MEAN, Sheet, escape, header_of, mean_cells
+from annotation.formats.tables import COLUMNS, HEADER_WITHIN, OF_A_MEAN, Collector, Sought, escape, labels, mean_cells
 from annotation.formats.text import decode
 from ml.time import to_seconds
 
@@ -19,12 +19,16 @@ _escaped = lru_cache(4096)(escape)
 
 
 def read(name: str, data: bytes, renames: Mapping[str, str]) -> Table:
+    return find(name, data, labels(name, renames))
+
+
+def find[T](name: str, data: bytes, sought: Sought[T]) -> T:
     if data.startswith(ZIP_SIGNATURE):
         from annotation.formats import xlsx  # openpyxl is slow to import
 
-        return xlsx.read(name, data, renames)
+        return xlsx.find(name, data, sought)
     source = io.StringIO(decode(name, data), newline="")
-    sheet, separator, above = _find_header(name, source, renames)
+    sheet, separator, above = _find_header(name, source, sought)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
 
     def numbered() -> Iterator[tuple[int, list[str]]]:
@@ -34,7 +38,7 @@ def read(name: str, data: bytes, renames: Mapping[str, str]) -> Table:
                 yield line, cells
                 line = above + reader.line_num + 1
         except csv.Error as error:
-            sheet.table.errors.append((line, f"The quotation marks do not pair up ({error})."))
+            sheet.fail(line, f"The quotation marks do not pair up ({error}).")
 
     return sheet.read(numbered())
 
@@ -76,14 +80,14 @@ def _cells(row: Row) -> list[str]:
     return [file, start, end, tier, value, str(row.channel or ""), annotator, row.source, row.how, confidence]
 
 
-def _find_header(name: str, source: io.StringIO, renames: Mapping[str, str]) -> tuple[Sheet, str, int]:
-    """Read up to the first line that names a file column and another. Returns its sheet, separator and number."""
+def _find_header[T](name: str, source: io.StringIO, sought: Sought[T]) -> tuple[Collector[T], str, int]:
+    """Read up to the header. Returns its sheet, separator and number."""
     for line, text in enumerate(islice(source, HEADER_WITHIN), 1):
         for separator in SEPARATORS:
             cells = next(csv.reader([text[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-            if header := header_of(cells, renames):
-                return Sheet(name, line, cells, header), separator, line
-    raise BadLabelFile(name, 1, NO_HEADER)
+            if sheet := sought.below(line, cells):
+                return sheet, separator, line
+    raise BadLabelFile(name, 1, sought.no_header)
 
 
 FORMAT = Format("CSV", (".csv", ".tsv", ".xlsx"), read, write, "text/csv; charset=utf-8")

@@ -1,8 +1,10 @@
 """A table's cells as rows: in long form, with a `tier` and a `label` column, or wide, with a column for each tier."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
 
 from annotation.formats.rows import MODEL, PERSON, BadLabelFile, RecordingInfo, Row, Table, TierInfo, TooManyRows
 from annotation.formats.text import number, time
@@ -34,6 +36,29 @@ PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 LIKE_A_TIME = re.compile(r"start|begin|onset|end\b|end_|endtime|stop|offset|[tx]min|from$|time|t_?[01]$")
 
 
+class Collector[T](Protocol):
+    """Takes the lines below a header."""
+
+    def read(self, lines: Iterable[tuple[int, Sequence[str]]]) -> T: ...
+
+    def fail(self, line: int, cause: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Sought[T]:
+    """A kind of table, to be found in CSV or in a workbook."""
+
+    #: Given a line's number and cells. None unless they are the header.
+    below: Callable[[int, Sequence[str]], Collector[T] | None]
+    no_header: str
+    #: What a sheet that has the header holds.
+    contents: str = "labels"
+    #: Of a workbook.
+    most_columns: int = 500
+    #: Otherwise a workbook's 14:30 is a time into a recording, and is given in seconds.
+    has_times_of_day: bool = False
+
+
 def escape(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) and not PLAIN_NUMBER.fullmatch(text) else text
 
@@ -60,6 +85,13 @@ def header_of(cells: Sequence[str], renames: Mapping[str, str]) -> list[str] | N
     if sum(map(bool, names)) < 2 or not (file or ("start" in folded and len(set(folded) - {""}) > 2)):
         return None
     return ["file" if low == file else low if low in COLUMNS else name for name, low in zip(names, folded, strict=True)]
+
+
+def labels(name: str, renames: Mapping[str, str]) -> Sought[Table]:
+    def below(line: int, cells: Sequence[str]) -> Sheet | None:
+        return Sheet(name, line, cells, header) if (header := header_of(cells, renames)) else None
+
+    return Sought(below, NO_HEADER)
 
 
 class Sheet:
@@ -106,10 +138,13 @@ class Sheet:
             try:
                 self._line(line, [cell.strip() for cell in cells])
             except EarmarkError as error:
-                self.table.errors.append((line, str(error)))
+                self.fail(line, str(error))
             if len(self.table.rows) > MOST_ROWS:  # a wide table has many on each line
                 raise TooManyRows(self.table.name)
         return self.table
+
+    def fail(self, line: int, cause: str) -> None:
+        self.table.errors.append((line, cause))
 
     def _line(self, line: int, cells: list[str]) -> None:
         # Files that are joined end to end repeat the header.

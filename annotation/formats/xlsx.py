@@ -3,7 +3,7 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import Any
@@ -11,15 +11,14 @@ from typing import Any
 import openpyxl
 
 from annotation.formats import archives
-from annotation.formats.rows import BadLabelFile, Table
-from annotation.formats.tables import HEADER_WITHIN, NO_HEADER, Sheet, header_of
+from annotation.formats.rows import BadLabelFile
+from annotation.formats.tables import HEADER_WITHIN, Sought
 from ml.errors import EarmarkError
 
-MOST_COLUMNS = 500
 MOST_LINES = 1 << 20  # Excel's own
 
 
-def read(name: str, data: bytes, renames: Mapping[str, str]) -> Table:
+def find[T](name: str, data: bytes, sought: Sought[T]) -> T:
     """The one sheet that has a header."""
     # Stored afresh, so that openpyxl, which trusts the sizes that members state, is given true ones.
     with archives.opened(name, data) as archive, zipfile.ZipFile(checked := io.BytesIO(), "w") as copy:
@@ -28,37 +27,40 @@ def read(name: str, data: bytes, renames: Mapping[str, str]) -> Table:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             # openpyxl parses with defusedxml, which refuses entities.
-            return _read(name, openpyxl.load_workbook(checked, read_only=True, data_only=True), renames)
+            return _read(name, openpyxl.load_workbook(checked, read_only=True, data_only=True), sought)
     except EarmarkError:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise EarmarkError(f"{name} cannot be read as a workbook ({error}). Save it again, or as CSV.") from error
 
 
-def _read(name: str, workbook: Any, renames: Mapping[str, str]) -> Table:
+def _read[T](name: str, workbook: Any, sought: Sought[T]) -> T:
     found = {}
     for worksheet in workbook.worksheets:
-        lines = _lines(worksheet)
+        lines = _lines(worksheet, sought)
         for line, cells in islice(lines, HEADER_WITHIN):
-            if header := header_of(cells, renames):
-                found[worksheet.title] = Sheet(name, line, cells, header), lines
+            if sheet := sought.below(line, cells):
+                found[worksheet.title] = sheet, lines
                 break
     if not found:
-        raise BadLabelFile(name, 1, NO_HEADER)
+        raise BadLabelFile(name, 1, sought.no_header)
     if len(found) > 1:
-        raise EarmarkError(f"{name} has labels on several sheets: {', '.join(found)}. Save each as a file of its own.")
+        remedy = "Save each as a file of its own."
+        raise EarmarkError(f"{name} has {sought.contents} on several sheets: {', '.join(found)}. {remedy}")
     [(sheet, lines)] = found.values()
     return sheet.read(lines)
 
 
-def _lines(worksheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _lines[T](worksheet: Any, sought: Sought[T]) -> Iterator[tuple[int, list[str]]]:
     worksheet.reset_dimensions()  # some programs state them wrongly
     for line, values in enumerate(islice(worksheet.iter_rows(values_only=True), MOST_LINES), 1):
-        yield line, [_text(value) for value in values[:MOST_COLUMNS]]
+        yield line, [_text(value, sought.has_times_of_day) for value in values[: sought.most_columns]]
 
 
-def _text(value: object) -> str:
-    """As the cell shows it. A time of day is a time into the recording."""
+def _text(value: object, has_times_of_day: bool) -> str:
+    """As the cell shows it."""
+    if isinstance(value, time | datetime) and has_times_of_day:
+        return value.isoformat()
     if isinstance(value, time):
         value = timedelta(hours=value.hour, minutes=value.minute, seconds=value.second, microseconds=value.microsecond)
     if isinstance(value, timedelta):
