@@ -35,6 +35,8 @@ INSTALLED_APPS = [
     "conversations",
     "webapp",
 ]
+#: See annotation/units.py.
+UNITS = {"conversation": "conversations.selectors.units:Conversations"}
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -59,6 +59,9 @@ class TierSerializer(TierChange):
     id = serializers.IntegerField(read_only=True)
     kind = serializers.ChoiceField(Tier.Kind.choices, required=False)
     role = serializers.CharField(read_only=True, help_text="`voice`, `speaker` or empty.")
+    unit = serializers.CharField(
+        required=False, allow_blank=True, help_text="What is labelled: `conversation`, or empty for segments."
+    )
     labels = LabelSerializer(many=True, read_only=True)
     stops = serializers.SerializerMethodField(help_text="A rating tier's steps, or nine values along its scale.")
 

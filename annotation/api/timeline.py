@@ -11,11 +11,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Channel, InProject, Needs, Own, Serializer, StretchFields
+from annotation.api.base import Channel, InProject, Needs, Own, Serializer, SpanFields, StretchFields
 from annotation.api.tiers import TierSerializer
 from annotation.models import Recording, Tier
 from annotation.selectors import audio
-from annotation.selectors.timeline import ANNOTATION_ROW, lanes
+from annotation.selectors.timeline import ANNOTATION_ROW, lanes, speakers_lane
 from ml.audio.stream import PIECE, WavStream
 from ml.audio.tiles import LAST_ZOOM, Tile
 
@@ -34,6 +34,12 @@ class LaneSerializer(Serializer):
         "`suggestions` (start_ms, end_ms, label or 0 or else a rating or null, confidence, is_piece, channel or 0), "
         "`complete` (start_ms, end_ms) and, on a trained rating tier, the smoothed `trace` (ms, rating, channel or 0).",
     )
+
+
+class SketchSerializer(Serializer):
+    envelope = serializers.JSONField(help_text="How far the waveform reaches above 0 in each column, and then below.")
+    outline = serializers.JSONField(help_text="The peaks of the whole recording.")
+    speakers = LaneSerializer()
 
 
 class TileFields(Serializer):
@@ -57,7 +63,7 @@ class StreamFields(StretchFields):
 
 class Timelines(InProject[Recording]):
     queryset = Recording.objects.all()
-    needs = Needs(viewer=["lanes", "waveform_tile", "spectrogram_tile", "pitch", "audio"])
+    needs = Needs(viewer=["lanes", "sketch", "waveform_tile", "spectrogram_tile", "pitch", "audio"])
     serializer_class = LaneSerializer
 
     def get_object(self) -> Recording:
@@ -72,6 +78,16 @@ class Timelines(InProject[Recording]):
         asked = self.read(Known, request.query_params)
         found = lanes(recording := self.get_object(), known=asked["known"].split(","), blind=asked.get("blind"))
         return Response(LaneSerializer(self.veil.over_lanes(recording, found), many=True).data)
+
+    @extend_schema(parameters=[SpanFields], responses=SketchSerializer)
+    @action(detail=True)
+    def sketch(self, request: Request, **url: Any) -> Response:
+        """What the label page shows of a stretch that is too long for an excerpt, such as a conversation."""
+        recording, span = self.get_object(), self.read(SpanFields, request.query_params)["span"]
+        envelope = audio.envelope(recording, span).round(4).tolist()
+        [speakers] = self.veil.over_lanes(recording, [speakers_lane(recording, span)])
+        outline = audio.outline(recording, audio.SMALL_OUTLINE_POINTS)
+        return Response(SketchSerializer({"envelope": envelope, "outline": outline, "speakers": speakers}).data)
 
     @extend_schema(parameters=[TileFields], responses={(200, "application/octet-stream"): bytes})
     @action(detail=True, url_path="tiles/waveform")

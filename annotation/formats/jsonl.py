@@ -71,6 +71,7 @@ class Tier(Struct, omit_defaults=True):
     hide_suggestions: bool = False
     steps: int = 0
     anchors: list[str] = []
+    unit: str = ""
 
 
 class Stretch(Struct, omit_defaults=True):
@@ -173,9 +174,7 @@ def _describe(table: Table, said: HeaderLine | RecordingLine | CardLine) -> None
         table.exported = True
         for tier in said.tiers:
             labels = [LabelInfo(label.name, label.colour, label.role) for label in tier.labels]
-            table.tiers[tier.name] = TierInfo(
-                tier.name, tier.kind, tier.role, tier.scale, labels, tier.hide_suggestions, tier.steps, tier.anchors
-            )
+            table.tiers[tier.name] = TierInfo(**msgspec.structs.asdict(tier) | {"labels": labels})
     elif isinstance(said, RecordingLine):
         if not _is_storable(said.layout, DEEPEST_LAYOUT):
             raise EarmarkError("The layout is not one that Earmark wrote. Take it out.")

@@ -100,6 +100,16 @@ class Tier(models.Model):
         return reverse("label", args=[self.project.name], query={"tier": self.name})
 
     @property
+    def item(self) -> str:
+        """What its queue asks about, in a word."""
+        return self.unit or "segment"
+
+    @property
+    def heeds_voice(self) -> bool:
+        """Whether a mark of "not voice" settles this tier too. What is longer than a segment has its silences."""
+        return self.role != self.Role.VOICE and not self.unit
+
+    @property
     def scale(self) -> Scale:
         return Scale(self.low, self.high, self.steps, self.anchors)
 

@@ -22,7 +22,7 @@ from ml.files import load_array, save_array
 from ml.time import Span
 
 LEAST_CONTEXT_MS, MOST_CONTEXT_MS = 1000, 2000
-SMALL_OUTLINE_POINTS = 224
+SMALL_OUTLINE_POINTS, ENVELOPE_COLUMNS = 224, 2400
 #: Heard on both sides of a stretch, so that the tracks of two neighbouring ones meet.
 PITCH_CONTEXT_MS = 500
 
@@ -99,6 +99,16 @@ def outline(recording: Recording, points: int) -> list[float]:
     peaks = _peaks(recording)
     edges = np.unique(np.arange(points + 1) * len(peaks) // points)
     heights: list[float] = (np.abs(tiles.extremes(peaks, edges)).max(axis=1) / FULL_SCALE).round(4).tolist()
+    return heights
+
+
+def envelope(recording: Recording, span: Span) -> Floats:
+    """(2, ENVELOPE_COLUMNS) how far the waveform reaches above and below 0, from 0 to 1, along a long stretch."""
+    recording.check_span(span)
+    peaks = _peaks(recording)
+    edges = np.linspace(*span, ENVELOPE_COLUMNS + 1) * len(peaks) / max(1, recording.duration_ms)
+    low, high = tiles.extremes(peaks, edges.astype(int).clip(max=len(peaks))).T / FULL_SCALE
+    heights: Floats = np.stack([high, -low]).clip(0)
     return heights
 
 

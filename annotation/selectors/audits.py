@@ -13,6 +13,7 @@ from annotation.models import Label, Project, Stretch, Tier
 from annotation.selectors.finds import Before, Find, finds, marked, marked_since
 from annotation.selectors.projects import category_tiers
 from annotation.templatetags.figures import count, duration
+from annotation.units import check_per_segment
 from ml.errors import EarmarkError
 from ml.estimates.estimate import Estimate
 from ml.estimates.stretches import cohorts, elsewhere, to_halve, weights
@@ -28,6 +29,7 @@ def auditable_tiers(project: Project) -> QuerySet[Tier]:
 
 
 def check_auditable(tier: Tier) -> None:
+    check_per_segment(tier, "an audit")
     if not auditable_tiers(tier.project).filter(pk=tier.pk).exists():
         raise EarmarkError(f'"{tier}" cannot be audited. Choose a category tier other than the one for voice.')
 

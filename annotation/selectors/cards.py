@@ -58,7 +58,7 @@ class Cards:
 
 def suggested_as(label: Label, page: slice, *, doubtful_first: bool = False) -> Cards:
     tier = label.tier
-    if (pool := published_pool(tier.project)) is None:
+    if (pool := published_pool(tier.project, tier.unit)) is None:
         return Cards(0, [])
     pieces = open_pieces(tier, stored_for(tier), pool)
     pieces = pieces[pieces["label"] == label.pk]
@@ -91,7 +91,7 @@ def disputed(tier: Tier, page: slice, label: Label | None = None) -> Cards:
 
 def picked(tier: Tier, moments: Sequence[Moment]) -> Cards:
     """The segments, or rests of them, that hold these moments."""
-    if (pool := published_pool(tier.project)) is None:
+    if (pool := published_pool(tier.project, tier.unit)) is None:
         return Cards(0, [])
     found = cards_of(TierMarks(tier, {moment[0] for moment in moments}), pool, pool.rows_at(moments), moments)
     cards = completed(tier, list({card.place: card for card in found}.values()))

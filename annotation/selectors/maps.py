@@ -9,6 +9,7 @@ from annotation.models import Project, Tier
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.rounds import published_pool
 from annotation.selectors.suggestions import shown_for, suggested
+from annotation.units import check_per_segment
 from ml.arrays import Floats
 from ml.files import load_array, save_array
 from ml.learning.layout import VERSION, lay_out
@@ -22,6 +23,7 @@ STEPS = 9999
 
 def segment_map(tier: Tier) -> dict[str, Any]:
     """Columns with one value for each point."""
+    check_per_segment(tier, "the map")
     project = tier.project
     pool = published_pool(project) or Pool([])
     rows = np.sort(np.random.default_rng(0).permutation(len(pool))[:MOST_POINTS])

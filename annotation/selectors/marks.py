@@ -170,8 +170,8 @@ class TierMarks:
 
     @cached_property
     def _voice(self) -> tuple[Records, Records]:
-        """The votes for "not voice" that stand, and those that are tied. The voice tier itself has none."""
-        if self.tier.role == Tier.Role.VOICE:
+        """The votes for "not voice" that stand, and those that are tied."""
+        if not self.tier.heeds_voice:
             return np.zeros(0, VOTE), np.zeros(0, VOTE)
         label = voice_label(self.tier.project, Label.Role.NOT_VOICE)
         said = Annotation.objects.filter(self.where, self._counted, tier=label.tier_id)
@@ -197,7 +197,7 @@ def voiceless(tier: Tier) -> QuerySet[Annotation]:
 
     Where someone else heard voice, it takes the rule to tell, so that is left to the next round.
     """
-    if tier.role == Tier.Role.VOICE:
+    if not tier.heeds_voice:
         return Annotation.objects.none()
     label = voice_label(tier.project, Label.Role.NOT_VOICE)
     said = Annotation.objects.filter(counted(tier.project_id), tier=label.tier_id)

@@ -11,6 +11,7 @@ from django.db.models import Case, Count, Exists, Q, TextField, When, prefetch_r
 from annotation.models import Annotation, Batch, Fit, Hunt, Job, Label, Lease, Project, QueueItem, Skip, Tier
 from annotation.selectors.hunts import HuntProgress, hunt_progress
 from annotation.selectors.rounds import current_fits, estimate_in
+from annotation.units import units_named
 from ml.affect.material import FEWEST_EXAMPLES
 from ml.affect.scale import Stop
 from ml.estimates.estimate import Estimate
@@ -48,6 +49,10 @@ class TierProgress:
     fit: Fit | None
     #: What the model needs next, if anything in particular.
     advice: str
+
+    @property
+    def has_items(self) -> bool:
+        return _has_items(self.tier, self.fit)
 
     @property
     def accuracy(self) -> Estimate | None:
@@ -146,9 +151,16 @@ def tier_progress(project: Project, tiers: Iterable[Tier]) -> list[TierProgress]
     return [progress(tier) for tier in tiers]
 
 
+def _has_items(tier: Tier, fit: Fit | None) -> bool:
+    round = tier.project.round if tier.unit and fit else None
+    return not round or tier.unit in round.units
+
+
 def _advice(tier: Tier, classes: Sequence[ClassCount], fit: Fit | None) -> str:
+    if not _has_items(tier, fit):
+        return units_named(tier.unit).WHEN_NONE
     if tier.kind == Tier.Kind.RATING and not (fit and fit.suggestions):
-        return f"Suggestions start with the next round that has {FEWEST_EXAMPLES} rated segments, not all the same."
+        return f"Suggestions start with the next round that has {FEWEST_EXAMPLES} rated {tier.item}s, not all the same."
     if tier.kind != Tier.Kind.CATEGORY:
         return ""
     used = [count for count in classes if count.labelled]
@@ -157,7 +169,7 @@ def _advice(tier: Tier, classes: Sequence[ClassCount], fit: Fit | None) -> str:
             return "Suggestions start once two different labels have been used."
         if len(used) == 1:
             return f"Everything so far is “{used[0].label}”. The model needs an example of another label."
-        return "Suggestions start with the next round that has a segment for each of two labels."
+        return f"Suggestions start with the next round that has a {tier.item} for each of two labels."
     if lone := [f"“{count.label}”" for count in used if count.label.pk in fit.lone]:
         more = f" and {len(lone) - 3} more" if len(lone) > 3 else ""
         return f"The model has only one example of {', '.join(lone[:3])}{more}. It needs a second to test itself."

@@ -24,7 +24,8 @@ def project_named(name: str) -> Project:
 
 
 def category_tiers(project: Project) -> QuerySet[Tier]:
-    return project.tiers.filter(kind=Tier.Kind.CATEGORY)
+    """Those that label segments."""
+    return project.tiers.filter(kind=Tier.Kind.CATEGORY, unit="")
 
 
 def learnt_tiers(project: Project) -> QuerySet[Tier]:
@@ -34,7 +35,7 @@ def learnt_tiers(project: Project) -> QuerySet[Tier]:
 
 def everyday_tiers(project: Project) -> QuerySet[Tier]:
     """Those that are asked unless one is chosen."""
-    return learnt_tiers(project).exclude(role=Tier.Role.VOICE)
+    return learnt_tiers(project).filter(unit="").exclude(role=Tier.Role.VOICE)
 
 
 def voice_label(project: Project, role: Label.Role) -> Label:

@@ -27,12 +27,14 @@ def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Lab
         return f"Whoever you name here is suggested for all of channel {item.channel}."
     if suggestion is not None and item.tier.role == Tier.Role.SPEAKER and suggestion["rival"] == SOMEONE_NEW:
         return "This voice matched none of the known speakers in the last round."
-    is_rating = item.tier.kind == Tier.Kind.RATING
+    is_rating, sound = item.tier.kind == Tier.Kind.RATING, item.tier.unit or "sound"
     choices = [] if suggestion is None or is_rating else [suggestion["label"], suggestion["rival"]]
     rivals = [labels[pk].name for pk in choices if pk in labels]
-    unusual = f"is among the {max(1, ceil(100 * (1 - item.oddness)))}% most unusual sounds here"
+    unusual = f"is among the {max(1, ceil(100 * (1 - item.oddness)))}% most unusual {sound}s here"
     if item.doubt is None:
-        why = f"It {unusual}." if item.oddness >= UNUSUAL else "It stands for a kind of sound that has few labels yet."
+        why = (
+            f"It {unusual}." if item.oddness >= UNUSUAL else f"It stands for a kind of {sound} that has few labels yet."
+        )
     elif item.doubt >= DOUBTFUL and is_rating:
         why = f"Models that learnt from different ratings disagree on the {item.tier} here more than on most."
     elif item.doubt >= DOUBTFUL:
@@ -46,5 +48,5 @@ def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Lab
     elif item.oddness >= UNUSUAL:
         why = f"It {unusual}, so it may be something new."
     else:
-        why = "It is unlike the segments labelled so far, and a label would test the model."
-    return f"This is the unlabelled rest of a segment. {why}" if item.is_rest else why
+        why = f"It is unlike the {item.tier.item}s labelled so far, and a label would test the model."
+    return f"This is the unlabelled rest of a {item.tier.item}. {why}" if item.is_rest else why

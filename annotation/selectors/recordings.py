@@ -51,7 +51,7 @@ def done_on(tier: Tier, ids: Sequence[int], *, everywhere: bool = False) -> dict
     said = Annotation.objects.filter(tier=tier, **({} if everywhere else {"recording__in": ids}))
     counts = Counter(dict(said.values_list("recording").annotate(Count("pk"))))
     shares = {}
-    if tier.kind != Tier.Kind.TEXT and (pool := published_pool(tier.project)):
+    if tier.kind != Tier.Kind.TEXT and (pool := published_pool(tier.project, tier.unit)):
         places = pool.spans(pool.rows_of(within))
         recordings, index = np.unique(places["recording"], return_inverse=True)
         settled = np.bincount(index, ~marks_of(tier, within).on(places).open) / np.bincount(index)

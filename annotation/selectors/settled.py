@@ -47,7 +47,7 @@ def labelled(tier: Tier) -> Any:
 
 def settled(tier: Tier, user: User) -> Any:
     """The same, for one person. Their own word counts for them even if they are left out."""
-    said = Q(tier=tier) if tier.role == Tier.Role.VOICE else Q(tier=tier) | Q(label__role=Label.Role.NOT_VOICE)
+    said = Q(tier=tier) | Q(label__role=Label.Role.NOT_VOICE) if tier.heeds_voice else Q(tier=tier)
     is_left_out = Exists(Exclusion.objects.filter(project=tier.project_id, user=user))
     own = is_left_out & overlapping(Annotation.objects.filter(said, author=user))
     return labelled(tier) | overlapping(Skip.objects.filter(tier=tier, user=user)) | own

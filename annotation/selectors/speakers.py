@@ -38,14 +38,14 @@ class Speakers:
         self._tier, self._fits, self._segments = project.tiers.get(role=Tier.Role.SPEAKER), fits, segments
 
     @property
-    def _fit(self) -> Fit | None:
+    def fit(self) -> Fit | None:
         return self._fits.get(self._tier.pk)
 
     def version_for(self, marks: TierMarks) -> str:
         """Changes whenever `of_rows` could, or for the speaker tier its voiceprints. Empty if they are of no use."""
         if marks.tier == self._tier:
             return voices_version(self._tier.project)
-        return self._fit.fingerprint if self._fit and _is_centred(marks) else ""
+        return self.fit.fingerprint if self.fit and _is_centred(marks) else ""
 
     def of_rows(self, marks: TierMarks) -> Ints | None:
         """(segments,) a label's id or 0, for learning the tier of `marks`."""
@@ -53,7 +53,7 @@ class Speakers:
 
     @cached_property
     def _speakers(self) -> Ints | None:
-        suggestions = suggestions_of(self._tier.project, self._fit)
+        suggestions = suggestions_of(self._tier.project, self.fit)
         speakers = known_speakers(TierMarks(self._tier), self._segments[["recording", "start", "end", "channel"]])
         if suggestions is not None and len(suggestions) == len(speakers):
             speakers = np.where(speakers, speakers, suggestions["label"])
@@ -61,4 +61,4 @@ class Speakers:
 
 
 def _is_centred(marks: TierMarks) -> bool:
-    return not marks.tier.role and marks.may_vary
+    return not (marks.tier.role or marks.tier.unit) and marks.may_vary

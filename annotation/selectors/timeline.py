@@ -46,6 +46,11 @@ def lanes(
     ]
 
 
+def speakers_lane(recording: Recording, within: Span) -> Lane:
+    tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
+    return Lane(tier, "", _contents(recording, tier, current_fits(recording.project), within, is_blind=False))
+
+
 def _contents(
     recording: Recording, tier: Tier, fits: dict[int, Fit], within: Span | None, is_blind: bool
 ) -> dict[str, list[Any]]:
@@ -62,7 +67,7 @@ def _contents(
 
 
 def _by_the_machine(recording: Recording, tier: Tier, fit: Fit | None, within: Span) -> dict[str, list[Any]]:
-    if tier.kind == Tier.Kind.TEXT or (pool := published_pool(recording.project)) is None:
+    if tier.kind == Tier.Kind.TEXT or (pool := published_pool(recording.project, tier.unit)) is None:
         return {}
     stored = None if tier.hide_suggestions else suggestions_of(tier.project, fit)
     pieces = open_pieces(tier, stored, pool, [recording.pk], within, imported=not tier.hide_suggestions)
@@ -73,7 +78,7 @@ def _by_the_machine(recording: Recording, tier: Tier, fit: Fit | None, within: S
     found: dict[str, list[Any]] = {
         "suggestions": list(zip(start, end, values, confidences, is_piece, channel, strict=True))
     }
-    if is_rating and stored is not None:
+    if is_rating and stored is not None and not tier.unit:
         found["trace"] = model_traces(tier, stored, pool, recording.pk, within)
     return found
 

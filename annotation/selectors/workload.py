@@ -90,26 +90,34 @@ def workload(project: Project, assignments: Iterable[Assignment]) -> list[Work]:
     """`assignments` are as `assignments_of` gives them."""
     if not (assignments := list(assignments)):
         return []
-    scopes, counter = scopes_of(project, assignments), _Counter(project, assignments)
-    return [counter.work(each, scopes[each.pk]) for each in assignments]
+    scopes, units = scopes_of(project, assignments), {each: _unit_of(each) for each in assignments}
+    counters = {
+        unit: _Counter(project, [each for each in assignments if units[each] == unit], unit)
+        for unit in set(units.values())
+    }
+    return [counters[units[each]].work(each, scopes[each.pk]) for each in assignments]
+
+
+def _unit_of(assignment: Assignment) -> str:
+    return next((tier.unit for tier in assignment.tiers.all()), "")
 
 
 class _Counter:
     """Reads each tier's marks once, however many assignments ask."""
 
-    def __init__(self, project: Project, assignments: Sequence[Assignment]) -> None:
+    def __init__(self, project: Project, assignments: Sequence[Assignment], unit: str) -> None:
         recordings = project.recordings.all()
         if not (everywhere := any(each.is_everywhere for each in assignments)):
             recordings = recordings.filter(assignments__in=assignments).distinct()
         listed = list(recordings.order_by("pk").values_list("pk", "segments", "name"))
         self.ids, self.segments = np.array([row[:2] for row in listed], np.int64).reshape(-1, 2).T
         self.names = {pk: name for pk, _, name in listed}
-        pool = published_pool(project) or Pool([])
+        pool = published_pool(project, unit) or Pool([])
         self.places = pool.spans(pool.rows_of(self.names))
         self.index = np.searchsorted(self.ids, self.places["recording"])
         # A recording that no round has met yet counts with all its segments to do.
         pooled = self._count(np.ones(len(self.places), bool))
-        self.segments = np.where(pooled, pooled, self.segments)
+        self.segments = pooled if unit else np.where(pooled, pooled, self.segments)
 
         tiers, where = {tier for each in assignments for tier in each.tiers.all()}, recordings.values("pk")
         self.open = {tier: marks_of(tier, None if everywhere else where).on(self.places).open for tier in tiers}  # type: ignore[arg-type]

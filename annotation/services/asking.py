@@ -125,6 +125,8 @@ class BaseLesson(ABC):
         loose, project = self.coverage.loose, self.tier.project
         if not len(loose):
             return loose, None
+        if units := self.draft.units:
+            return loose, (self.draft.space.project(units.vectors(loose)), loose["label"])
         recordings = project.recordings.in_bulk()
         vectors = [
             interval_vectors(project, recordings[pk], [(start, end, channel) for _, start, end, _, channel, _ in rows])

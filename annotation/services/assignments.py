@@ -11,6 +11,7 @@ from annotation.limits import MOST_ASSIGNMENTS
 from annotation.models import Assignment, Project, Recording, Tier
 from annotation.selectors.assignments import assignments_of, labellers, scopes_of
 from annotation.services.jobs import request_round
+from annotation.units import check_one_unit
 from ml.errors import EarmarkError
 
 
@@ -32,6 +33,7 @@ def assign(
     people = list(dict.fromkeys(people))
     if text := next((tier for tier in tiers if tier.kind == Tier.Kind.TEXT), None):
         raise EarmarkError(f'"{text}" is a text tier, which has no queue. Assign category and rating tiers.')
+    check_one_unit(list(tiers))
     if recordings is None and not share_out:
         portions: list[tuple[Sequence[User], set[int] | None]] = [(people, None)]
     else:

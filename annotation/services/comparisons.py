@@ -35,7 +35,7 @@ def _compared(project: Project, fit: Fit) -> Iterator[tuple[UUID, bool]]:
     every = Annotation.with_retracted.filter(tier=tier, start_ms__lt=F("end_ms"))
     new = every.filter(created__gt=published, how__in=HOWS, imported=None, is_piece=False)
     rows = list(new.values_list("recording", "start_ms", "end_ms", CHANNEL, "label", "rating", "pk"))
-    if not (rows and project.round and (pool := pool_of(project.round))):
+    if not (rows and project.round and (pool := pool_of(project.round, tier.unit))):
         return
     if (suggestions := suggestions_of(project, fit)) is None:
         return

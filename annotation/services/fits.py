@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 
 from annotation import paths
-from annotation.models import Fit
+from annotation.models import Fit, Round, Tier
 from annotation.selectors.checks import Answers
 from annotation.selectors.effort import time_spent
 from annotation.selectors.rounds import suggestions_of
@@ -19,11 +19,8 @@ from ml.files import save_array
 
 def record(lesson: Lesson | RatingLesson, fingerprint: str, last: Fit | None) -> Fit:
     """Write the arrays, and return the row unsaved. `last` is the tier's standing fit."""
-    fit = Fit(
-        round=lesson.draft.round, tier=lesson.tier, fingerprint=fingerprint, unlabelled=int(lesson.coverage.open.sum())
-    )
-    spent, fit.timed_until = time_spent(lesson.tier, last.timed_until if last else None)
-    fit.spent_ms = spent // timedelta(milliseconds=1) + ((last and last.spent_ms) or 0)
+    fit = blank(lesson.draft.round, lesson.tier, fingerprint, last)
+    fit.unlabelled = int(lesson.coverage.open.sum())
     if isinstance(lesson, RatingLesson):
         _add_ratings(fit, lesson)
     else:
@@ -31,9 +28,17 @@ def record(lesson: Lesson | RatingLesson, fingerprint: str, last: Fit | None) ->
     return fit
 
 
+def blank(round: Round, tier: Tier, fingerprint: str, last: Fit | None) -> Fit:
+    """As for a tier that has nothing to ask about."""
+    fit = Fit(round=round, tier=tier, fingerprint=fingerprint, examples=0, classes=0, unlabelled=0)
+    spent, fit.timed_until = time_spent(tier, last.timed_until if last else None)
+    fit.spent_ms = spent // timedelta(milliseconds=1) + ((last and last.spent_ms) or 0)
+    return fit
+
+
 def _add_ratings(fit: Fit, lesson: RatingLesson) -> None:
     forecast, stops = lesson.forecast, lesson.tier.scale.nearest_stops
-    fit.labelled, fit.examples, fit.classes = _counts(stops(forecast.targets)), len(forecast.targets), 0
+    fit.labelled, fit.examples = _counts(stops(forecast.targets)), len(forecast.targets)
     if forecast.ratings is None:
         return
     _save(fit, {"npy": lesson.suggestions})
@@ -84,9 +89,9 @@ def _add_estimates(fit: Fit, lesson: Lesson) -> None:
 
 def _changed(lesson: Lesson, last: Fit | None) -> float | None:
     """None if the pool was made anew, since its rows are then in another order."""
-    project, parts = lesson.tier.project, lesson.draft.round.parts
-    before = suggestions_of(project, last)
-    if before is None or not project.round or project.round.parts != parts[: len(project.round.parts)]:
+    project, unit = lesson.tier.project, lesson.tier.unit
+    before, parts = suggestions_of(project, last), project.round.parts_of(unit) if project.round else ()
+    if before is None or parts != lesson.draft.round.parts_of(unit)[: len(parts)]:
         return None
     rows = lesson.open_rows[lesson.open_rows < len(before)]
     return float(np.mean(before["label"][rows] != lesson.suggestions["label"][rows])) if len(rows) else None

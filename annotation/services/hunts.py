@@ -14,6 +14,7 @@ from annotation.models import Denial, Hunt, Label, Lease, Recording, Tier
 from annotation.selectors.hunts import followed, hunts_of
 from annotation.selectors.rounds import current_fits
 from annotation.services.jobs import note_change, request_round
+from annotation.units import check_per_segment
 from ml.errors import EarmarkError
 from ml.time import Span
 
@@ -24,6 +25,7 @@ NOTED_EVERY = timedelta(minutes=1)
 @transaction.atomic
 def start(tier: Tier, labels: Collection[Label], *, is_inverted: bool = False) -> Hunt:
     """Or take up the hunt that there already is for these labels."""
+    check_per_segment(tier, "a hunt")
     if not labels:
         raise EarmarkError("Choose at least one label.")
     if stray := next((label for label in labels if label.tier_id != tier.pk), None):

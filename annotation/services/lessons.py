@@ -18,7 +18,10 @@ from annotation.services.jobs import train_now
 from annotation.services.pools import Draft, draft_round
 from annotation.services.ratings import RatingLesson
 from annotation.services.recognition import recognition
+from annotation.services.unit_pools import unit_draft
+from annotation.units import units_named
 from ml.arrays import Floats, Ints, Records
+from ml.errors import EarmarkError
 from ml.estimates.accuracy import Assessment, assess
 from ml.estimates.checks import chances
 from ml.learning.belief import RULED_OUT
@@ -122,7 +125,10 @@ def next_to_label(tier: Tier, n: int, *, strategy: str = "default", seed: int = 
     train_now(tier.project)
     if not (draft := draft_round(tier.project)):
         return []
-    lesson = lesson_on(marks_of(tier), draft, Speakers(tier.project, current_fits(tier.project), draft.pool.segments))
+    speakers = Speakers(tier.project, current_fits(tier.project), draft.pool.segments)
+    if tier.unit and not (draft := unit_draft(draft, tier.unit, speakers.fit)):
+        raise EarmarkError(units_named(tier.unit).WHEN_NONE)
+    lesson = lesson_on(marks_of(tier), draft, speakers)
     items = lesson.batch(n, strategy, seed)
     prefetch_related_objects(items, "recording")
     labels, shown = tier.labels.in_bulk(), not tier.hide_suggestions

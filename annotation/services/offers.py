@@ -46,6 +46,7 @@ class Offer:
     questions: list[Question]
     #: A check, or one that goes to several people. Nothing tells the two apart.
     is_blind: bool
+    unit: str
 
     @property
     def is_check(self) -> bool:
@@ -84,7 +85,8 @@ def offers(project: Project, tiers: Sequence[Tier], items: Sequence[Item], blind
             why = hunt_reason(item.hunt) if item.hunt else reason(item, found.get(item.tier_id), labels)
         else:
             why = UNNAMED_REASON
-        return Offer(item, why, [question(item, tier, found.get(tier.pk)) for tier in asked_on(item, tiers)], is_blind)
+        questions = [question(item, tier, found.get(tier.pk)) for tier in asked_on(item, tiers)]
+        return Offer(item, why, questions, is_blind, tiers[0].unit)
 
     return [offer(item) for item in items]
 

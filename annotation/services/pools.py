@@ -10,6 +10,7 @@ from annotation import paths
 from annotation.models import Project, Recording, Round
 from annotation.selectors.rounds import pool_of, published_pool, space_of
 from annotation.services.storage import segment_vectors
+from annotation.units import Units
 from ml.learning.pool import Part, Pool
 from ml.learning.space import SAMPLE, Space
 
@@ -27,6 +28,8 @@ class Draft:
     round: Round
     space: Space
     pool: Pool
+    #: What the pool holds, if not segments.
+    units: Units | None = None
 
 
 def new_stem(round: Round) -> str:
@@ -64,9 +67,7 @@ def draft_round(project: Project, report: Callable[[str], None] = lambda message
     for group in _groups(_project(project, new, space), lambda part: len(part.segments), PART_SEGMENTS):
         report("placing new segments")
         stem = new_stem(draft)
-        Part(np.concatenate([part.segments for part in group]), np.vstack([part.codes for part in group])).save(
-            folder / stem
-        )
+        Part.joined(group).save(folder / stem)
         part = Part.load(folder / stem)
         assert part
         draft.parts.append(stem)

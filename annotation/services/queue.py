@@ -21,6 +21,7 @@ from annotation.services import assignments, blind, hunts
 from annotation.services.jobs import request_round
 from annotation.services.leases import Holder, Place
 from annotation.services.offers import Item, Offer, offers
+from annotation.units import check_one_unit
 from ml.errors import EarmarkError
 from ml.time import Span
 
@@ -48,6 +49,7 @@ def take(
     """
     if any(tier.kind == Tier.Kind.TEXT for tier in tiers):
         raise EarmarkError("Only category and rating tiers have a queue.")
+    check_one_unit(list(tiers))
     if (hunt and list(tiers) != [hunt.tier]) or (naming and not hunt):
         raise EarmarkError("Ask for a hunt's segments with the hunt and its own tier alone.")
     if assignment:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from annotation import paths
 from annotation.models import Check, Fit, Hunt, Job, Project, QueueItem, Round, Tier
@@ -19,6 +20,8 @@ from annotation.services.jobs import request_voices
 from annotation.services.lessons import lesson_on
 from annotation.services.pools import Draft, draft_round
 from annotation.services.rows import batches, insert_instances
+from annotation.services.unit_pools import unit_draft
+from ml.arrays import Floats
 
 
 @dataclass
@@ -43,7 +46,7 @@ def run(claim: Claim) -> None:
         raise
     blind.tidy(project)
     # A request that began before this round is published still reads the last one's suggestions.
-    last = {fit.suggestions for fit in current_fits(project).values()} if _adds_to_last(project, draft) else set()
+    last = _stems_in_use(project) if _adds_to_last(project, draft) else set()
     compared = comparisons.compare(project, {fit.tier_id for fit in results.fits})
     with claim.committing():
         if not draft:
@@ -65,30 +68,40 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
     project = draft.round.project
     standing, tiers, results = current_fits(project), list(learnt_tiers(project)), Results()
     # The speaker tier is older than any that is centred on it, so it is trained first.
-    speakers, chances, length = Speakers(project, standing, draft.pool.segments), {}, 0
-    assigned = plans(project)
+    speakers, length = Speakers(project, standing, draft.pool.segments), 0
+    assigned, chances = plans(project), dict[str, tuple[dict[Tier, Floats], Draft]]()
+
+    @cache
+    def draft_of(unit: str) -> Draft | None:
+        return unit_draft(draft, unit, speakers.fit) if unit else draft
+
     for done, tier in enumerate(tiers):
-        marks, hunts = marks_of(tier), followed(tier)
+        marks, hunts, own = marks_of(tier), followed(tier), draft_of(tier.unit)
         fingerprint = marks.fingerprint(
-            [*draft.round.parts, speakers.version_for(marks), *(str(hunt.pk) for hunt in hunts)]
+            [*draft.round.parts_of(tier.unit), speakers.version_for(marks), *(str(hunt.pk) for hunt in hunts)]
             + [plan.version for plan in assigned[tier.pk]]
         )
         if _still_stands(tier, standing.get(tier.pk), fingerprint):
             continue
+        if not own:
+            results.fits.append(fits.blank(draft.round, tier, fingerprint, standing.get(tier.pk)))
+            continue
         claim.report(f"training {tier}", done / len(tiers))
-        lesson = lesson_on(marks, draft, speakers)
+        lesson = lesson_on(marks, own, speakers)
         standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
         results.fits.append(standing[tier.pk])
         results.items += portions.queues(lesson, assigned[tier.pk])
         results.closing |= lesson.answers.closing
-        chances[tier], length = lesson.chances(), max(length, lesson.queue_length)
+        chances.setdefault(tier.unit, ({}, own))[0][tier] = lesson.chances()
+        length = max(length, lesson.queue_length)
         for hunt in hunts:
             items, checks, answers = trails.follow(lesson, hunt)
             results.hunts.append(hunt)
             results.items += items
             results.checks += checks
             results.closing |= answers.closing
-    results.checks += draw_checks(draft, chances, length)
+    for shared, own in chances.values():
+        results.checks += draw_checks(own, shared, length)
     return results
 
 
@@ -133,13 +146,18 @@ def _discard_draft(claim: Claim) -> None:
             file.unlink(missing_ok=True)
 
 
+def _stems_in_use(project: Project) -> set[str]:
+    if not (round := project.round):
+        return set()
+    suggestions = (fit.suggestions for fit in current_fits(project).values())
+    return {round.space, *suggestions, *(stem for unit in ("", *round.units) for stem in round.parts_of(unit))}
+
+
 def _discard_unused_files(project: Project, spared: set[str]) -> None:
     """Files of a later round than the published one are left alone: the next may be writing them already."""
     newest = project.rounds.last()
     project.refresh_from_db()
-    used = spared | {fit.suggestions for fit in current_fits(project).values()}
-    if project.round:
-        used |= {project.round.space, *project.round.parts}
+    used = spared | _stems_in_use(project)
     for file in paths.rounds(project.pk).glob("[0-9]*"):
         stem = file.name.partition(".")[0]
         if newest and int(stem.partition("-")[0]) <= newest.number and stem not in used:

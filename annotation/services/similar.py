@@ -8,6 +8,7 @@ from annotation.selectors.cards import Cards, cards_of, completed
 from annotation.selectors.marks import TierMarks
 from annotation.selectors.rounds import published_pool, space_of
 from annotation.services.storage import extractor_for
+from annotation.units import check_per_segment
 from ml.arrays import Floats, Ints, Mask
 from ml.errors import EarmarkError
 from ml.features.vectors import encode
@@ -26,6 +27,7 @@ def similar(
 
     The count is rough: only the best few thousand are ranked, and those far down are not checked for labels.
     """
+    check_per_segment(tier, "a search for similar sounds")
     recording.check_span(span)
     recording.check_channel(channel)
     if not span.length:

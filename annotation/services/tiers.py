@@ -26,6 +26,7 @@ from annotation.services.jobs import request_round
 from annotation.services.ledger import Entry, noting
 from annotation.services.names import clean_name
 from annotation.services.summaries import quoted
+from annotation.units import units_named
 from ml.affect import methods
 from ml.errors import EarmarkError
 
@@ -103,6 +104,8 @@ def check_tier(tier: Tier, changed: Collection[str] = (), *, is_new: bool = Fals
     # Label files name tiers in any case, so two must differ by more than that.
     if any(other.name.casefold() == tier.name.casefold() for other in tier.project.tiers.exclude(pk=tier.pk)):
         raise EarmarkError(f'There is already a tier called "{tier.name}".')
+    if tier.unit:
+        units_named(tier.unit)
     if {"low", "high", "steps"} & set(changed):
         _check_scale(tier)
     if "anchors" in changed:

@@ -1,5 +1,7 @@
 """The list of projects, and the pages of the labelling loop."""
 
+from urllib.parse import urlencode
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -51,14 +53,13 @@ def label(request: HttpRequest, project: Project) -> Context:
     one of the person's assignments, and a link that names nothing from the first that has anything to ask.
     """
     tiers = list(learnt_tiers(project))
-    everyday = [tier for tier in tiers if tier.role != Tier.Role.VOICE]
+    everyday = [tier for tier in tiers if tier.role != Tier.Role.VOICE and not tier.unit]
     names = {name.casefold() for name in request.GET.getlist("tier") if name}
     # A rating tier that is not there yet is offered, since a link alone must change nothing.
     unused = unused_rating_tiers(project)
     wanted, names = names & unused.keys(), names - unused.keys()
-    ratings = [tier for tier in tiers if tier.kind == Tier.Kind.RATING]
     chosen = [tier for tier in tiers if tier.name.casefold() in names] if names else everyday
-    if len(chosen) < len(names):
+    if len(chosen) < len(names) or len({tier.unit for tier in chosen}) > 1:
         raise Http404
     hunt = _hunt(request, project)
     if hunt:
@@ -66,13 +67,19 @@ def label(request: HttpRequest, project: Project) -> Context:
     if work := None if hunt else _work(request, project):
         chosen = list(work.assignment.tiers.all())
     only = chosen[0] if hunt or len(chosen if work else names) == 1 else None
+    unit = chosen[0].unit if chosen else ""
+    listed = [tier for tier in tiers if tier.unit == unit] if unit else everyday
+    ratings = [tier for tier in listed if tier.kind == Tier.Kind.RATING]
     not_voice = voice_label(project, Label.Role.NOT_VOICE)
     return {
-        "tiers": everyday,
+        "tiers": listed,
+        "unit": unit,
+        "other_units": {tier.item: _all_of(tiers, tier.unit) for tier in tiers if tier.unit != unit},
+        "all_tiers": _all_of(tiers, unit),
         "chosen": only,
         "ratings": ratings,
         "all_ratings": not only and chosen == ratings,
-        "unused_ratings": unused,
+        "unused_ratings": {} if unit else unused,
         "wanted": wanted,
         "labels": list(only.labels.all()) if only else [],
         "hunt": hunt,
@@ -81,6 +88,7 @@ def label(request: HttpRequest, project: Project) -> Context:
         "has_company": project.memberships.count() > 1,
         "setup": {
             "tiers": [tier.pk for tier in chosen],
+            "item": unit or "segment",
             "notVoice": {"tier": not_voice.tier_id, "label": not_voice.pk},
             "offersRating": bool(wanted) and role_in(project) == Role.OWNER,
             "hunt": hunt and {"id": hunt.pk, "denial": _denial(hunt)},
@@ -88,6 +96,11 @@ def label(request: HttpRequest, project: Project) -> Context:
             "naming": bool(hunt and hunt.is_inverted and request.GET.get("step") == "name"),
         },
     }
+
+
+def _all_of(tiers: list[Tier], unit: str) -> str:
+    """The query that asks all the tiers of one unit."""
+    return "?" + urlencode({"tier": [tier.name for tier in tiers if tier.unit == unit] if unit else ""}, doseq=True)
 
 
 def _hunt(request: HttpRequest, project: Project) -> Hunt | None:

@@ -1,15 +1,52 @@
 """One vector for a conversation: how it sounds, and how its turns are taken."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
-from conversations.ml.turns import Conversation, total_ms
-from ml.arrays import Floats
+from conversations.ml.turns import Conversation, Talk, total_ms
+from ml.arrays import Floats, Ints, Records
+from ml.learning.coverage import pairs
+from ml.learning.pool import SPAN, Pool
+from ml.time import Span
 
 #: Change it with any change to the vector.
 VERSION = "pooled1"
+#: A longer conversation is heard in this many segments at most, from all along it.
+MOST_SEGMENTS = 300
 FIGURES = 10
 #: The figures are repeated until they are this large beside the sound, since a space weighs all values alike.
 FIGURES_SHARE = 1 / 2
+
+
+def vectors(pool: Pool, talk: Mapping[int, Sequence[Talk]], spans: Records) -> Floats:
+    """(len(spans), size) for any stretches, from a `pool` of segments and the `talk` in each recording."""
+    said = [
+        (recording, each) for recording in np.unique(spans["recording"]).tolist() for each in talk.get(recording, ())
+    ]
+    intervals = np.fromiter(((recording, *each.span, 0) for recording, each in said), SPAN)
+    found = []
+    for span, segments, own in zip(
+        spans, _inside(pool.spans(pool.rows_of(None)), spans), _inside(intervals, spans), strict=True
+    ):
+        start, end = int(span["start"]), int(span["end"])
+        cut = (said[at][1] for at in own.tolist())
+        turns = sorted(Talk(Span(max(each.start, start), min(each.end, end)), speaker) for each, speaker in cut)
+        found.append(described(_sound(pool, segments), Conversation(turns) if turns else None))
+    return np.stack(found)
+
+
+def _inside(these: Records, spans: Records) -> list[Ints]:
+    """For each span, the rows of `these` that it overlaps, ascending."""
+    rows, which = pairs(these, spans)
+    return np.split(rows[np.lexsort([rows, which])], np.cumsum(np.bincount(which, minlength=len(spans)))[:-1])
+
+
+def _sound(pool: Pool, rows: Ints) -> Floats:
+    part = pool.part_of(rows[:: len(rows) // MOST_SEGMENTS + 1])
+    lengths = (part.segments["end"] - part.segments["start"]).astype(np.float32)
+    sound: Floats = lengths / lengths.sum(initial=1) @ part.vectors()
+    return sound
 
 
 def described(sound: Floats, conversation: Conversation | None) -> Floats:

@@ -53,6 +53,10 @@ class Part:
         segments, codes = map(load_array, cls.files(stem), (SEGMENT, None), strict=True)
         return None if segments is None or codes is None else cls(segments, codes)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Part]) -> Self:
+        return cls(np.concatenate([part.segments for part in parts]), np.vstack([part.codes for part in parts]))
+
     def vectors(self, rows: Ints | slice = slice(None)) -> Floats:
         vectors: Floats = self.codes[rows] * self.segments["step"][rows, None]
         return vectors

@@ -3,15 +3,19 @@
  *
  * @typedef {object} Clip
  * @property {import("./label/feed.js").Span} window
- * @property {AudioBuffer} sound
- * @property {Float32Array[]} envelope the highest and the lowest sample in each of many equal stretches
- * @property {ImageBitmap} spectrogram
+ * @property {AudioBuffer} [sound] a long stretch has none, and is played from its `recording` as it arrives
+ * @property {number} [recording]
+ * @property {ArrayLike<number>[]} envelope the highest and the lowest sample in each of many equal stretches
+ * @property {ImageBitmap} [spectrogram]
+ * @property {object} [speakers] in its place, for a long stretch: the speaker tier's lane
  * @property {number[]} outline of the whole recording
  */
-import { inProject, request } from "./api.js";
+import { call, inProject, request } from "./api.js";
 
 const KEPT = 12;
 const COLUMNS = 2400;
+/** The most that the server gives as one clip. */
+const LONGEST_MS = 5 * 60 * 1000;
 
 /** Remembers what `load` gave for the keys that were used last, but not its failures. */
 function recent(load) {
@@ -36,8 +40,12 @@ async function heard(wav, window, context) {
 
 const loadSound = recent(async (address, window, context) => heard(await request("GET", address), window, context));
 
+const loadSketch = recent(async (address, { recording }, window) => ({ ...(await call("GET", address)), recording, window }));
+const sketchOf = (place, window) => loadSketch(addressOf("sketch", place, window), place, window);
+const isLong = ({ start_ms, end_ms }) => end_ms - start_ms > LONGEST_MS;
+
 /** As much of a clip as playing it needs. @param {import("./label/feed.js").Span} window @param {BaseAudioContext} context */
-export const soundOf = (place, window, context) => loadSound(addressOf("clip", place, window), window, context);
+export const soundOf = (place, window, context) => (isLong(window) ? sketchOf(place, window) : loadSound(addressOf("clip", place, window), window, context));
 
 const load = recent(async (address, item, context) => {
   const files = await (await request("GET", address)).formData();
@@ -50,7 +58,7 @@ const load = recent(async (address, item, context) => {
 });
 
 /** @param {import("./label/feed.js").Item} item @param {BaseAudioContext} context @returns {Promise<Clip>} */
-export const clipOf = (item, context) => load(addressOf("excerpt", item, item.window), item, context);
+export const clipOf = (item, context) => (item.unit || isLong(item.window) ? sketchOf(item, item.window) : load(addressOf("excerpt", item, item.window), item, context));
 
 /** @param {Float32Array} samples */
 function envelopeOf(samples) {
@@ -66,7 +74,7 @@ function envelopeOf(samples) {
 /** The size of the largest sample in a span. @param {Clip} clip @param {import("./label/feed.js").Span} span */
 export function peakOf({ window, envelope }, { start_ms, end_ms }) {
   const [first, last] = [start_ms, end_ms].map((ms) => ((ms - window.start_ms) * COLUMNS) / (window.end_ms - window.start_ms));
-  return Math.max(1e-4, ...envelope.map((side) => Math.max(...side.subarray(Math.floor(first), Math.ceil(last)))));
+  return Math.max(1e-4, ...envelope.map((side) => Math.max(...side.slice(Math.floor(first), Math.ceil(last)))));
 }
 
 /** The middle of the quietest 40 ms of a span, away from its ends. @param {Clip} clip @param {import("./label/feed.js").Span} span */
@@ -75,7 +83,7 @@ export function quietestPoint({ window, envelope: [above, below] }, { start_ms, 
   const margin = (end_ms - start_ms) * 0.15;
   const [first, last] = [start_ms + margin, end_ms - margin].map((ms) => Math.round((ms - window.start_ms) / msPerColumn));
   const reach = Math.ceil(20 / msPerColumn);
-  const around = (heights, column) => heights.subarray(Math.max(0, column - reach), column + reach).reduce((a, b) => a + b, 0);
+  const around = (heights, column) => heights.slice(Math.max(0, column - reach), column + reach).reduce((a, b) => a + b, 0);
   let [best, least] = [first, Infinity];
   for (let column = first; column <= last; column++) {
     const level = around(above, column) + around(below, column);

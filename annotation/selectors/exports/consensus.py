@@ -20,7 +20,7 @@ type Said = tuple[int, int, Row]
 class Consensus:
     def __init__(self, project: Project, tiers: Sequence[Tier]) -> None:
         self._rated = {tier.pk for tier in tiers if tier.kind == RATING}
-        self._with_units = {tier.pk for tier in tiers if tier.unit}
+        self._voiced = {tier.pk for tier in tiers if tier.heeds_voice}
         self._not_voice = Label.objects.get(tier__project=project, role=Label.Role.NOT_VOICE)
         #: Whether a rating may be a mean, so that each has its count.
         self.has_means = any(
@@ -30,9 +30,7 @@ class Consensus:
     def of(self, said: dict[int, list[Said]], tier: int, left_out: Counter[str]) -> list[Said]:
         """What stands on one tier, in its order. `said` has all that counts in some recordings, by tier."""
         voice, own, rated = self._not_voice.tier_id, said[tier], tier in self._rated
-        if tier == voice:
-            return self._resolved(own, [], left_out)
-        decided = [each for each in said.get(voice, ()) if each[2].how == DECIDED and tier not in self._with_units]
+        decided = [each for each in said.get(voice, ()) if each[2].how == DECIDED] if tier in self._voiced else []
         silent = [each for each in self._resolved(decided, [], Counter()) if each[2].value == self._not_voice.name]
         if not rated:
             return self._resolved(own, silent, left_out)

@@ -70,8 +70,8 @@ class Vocabulary:
         if info and info.scale:
             scale = {"low": info.scale[0], "high": info.scale[1], "steps": info.steps}
             scale |= {"anchors": info.anchors} if info.anchors else {}
-        hidden = bool(info and info.hide_suggestions)
-        tier = tiers.add_tier(self._project, name=name, kind=kind, hide_suggestions=hidden, **scale)
+        hidden, unit = (info.hide_suggestions, info.unit) if info else (False, "")
+        tier = tiers.add_tier(self._project, name=name, kind=kind, hide_suggestions=hidden, unit=unit, **scale)
         self._tiers[tier.name.casefold()] = tier
         self.new_tiers.append(tier)
         return tier

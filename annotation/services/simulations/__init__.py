@@ -7,6 +7,7 @@ from django.db import transaction
 
 from annotation.models import Job, Project, Simulation, Tier
 from annotation.selectors.simulations import shortage, simulations_of
+from annotation.units import check_per_segment
 from ml.errors import EarmarkError
 from ml.simulation.plan import Plan
 
@@ -23,6 +24,7 @@ MOST_KEPT = 100
 
 @transaction.atomic
 def start(tier: Tier, plan: Plan, *, author: User) -> Simulation:
+    check_per_segment(tier, "a simulation")
     if reason := shortage(tier):
         raise EarmarkError(reason)
     if (rounds := plan.rounds(MOST_EXAMPLES, plan.fold_count)) > MOST_ROUNDS:

@@ -3,6 +3,7 @@
  *
  * @typedef {object} Setup
  * @property {number[]} tiers
+ * @property {string} item what they are labelled by: "segment", or their unit
  * @property {{tier: number, label: number}} notVoice
  * @property {{id: number, denial: string} | null} hunt with the name of the answer "none of its labels"
  * @property {boolean} offersRating whether the link named a rating tier that is not there yet
@@ -26,6 +27,7 @@ import { drawStatus } from "./status.js";
 const FETCHED_AHEAD = 4;
 /** The share of a continuous scale that one key press moves a rating by. */
 const NUDGE = 1 / 40;
+const JUMPS = 10;
 
 /** @type {Setup} */
 const setup = fromPage("setup");
@@ -59,6 +61,17 @@ export class Page {
   /** Nothing can be labelled before it can be seen and heard. */
   get isReady() {
     return Boolean(this.#playback.clip);
+  }
+
+  get item() {
+    return setup.item;
+  }
+
+  /** Move the playhead, to skim a long stretch. @param {1 | -1} direction */
+  jump(direction) {
+    const { card } = this.session;
+    const ms = (this.player.position ?? card.start_ms) + (direction * (card.end_ms - card.start_ms)) / JUMPS;
+    this.#playback.playFrom(Math.round(Math.max(card.start_ms, ms)), card, card.item.window);
   }
 
   get hasLabels() {

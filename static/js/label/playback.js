@@ -18,7 +18,7 @@ export class Playback {
     this.stage = new Stage(handlers);
     this.player.addEventListener("change", () => {
       this.stage.follow(this.player);
-      if (this.clip) this.stage.notify(this.player.isBlocked ? "Press Space to hear it." : "");
+      if (this.clip) this.stage.notify(this.player.isBlocked ? "Press Space to hear it." : this.player.trouble);
     });
   }
 

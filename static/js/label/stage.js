@@ -4,10 +4,11 @@ import { peakOf } from "../clips.js";
 import { clock } from "../clock.js";
 import { onChannel } from "../links.js";
 import { SHORTEST_MS } from "./session.js";
+import { drawSpeakers } from "./speakers.js";
 import { Waveform } from "./waveform.js";
 
 const EDGES = { start_ms: "start-edge", end_ms: "end-edge" };
-const TICK_STEPS_MS = [100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000];
+const TICK_STEPS_MS = [100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000, 600_000, 1_800_000, 3_600_000];
 const PIXELS_A_TICK = 80;
 const NUDGE_MS = 10;
 
@@ -73,8 +74,12 @@ export class Stage {
   /** Scaled to the segment, so that a sigh beside a shout can be seen. @param {import("../clips.js").Clip} clip */
   async draw(clip, segment) {
     const canvas = /** @type {HTMLCanvasElement} */ (byId("spectrogram"));
-    [canvas.width, canvas.height] = [clip.spectrogram.width, clip.spectrogram.height];
-    canvas.getContext("2d").drawImage(clip.spectrogram, 0, 0);
+    [canvas.hidden, byId("speakers").hidden] = [!clip.spectrogram, !clip.speakers];
+    if (clip.speakers) drawSpeakers(clip);
+    else {
+      [canvas.width, canvas.height] = [clip.spectrogram.width, clip.spectrogram.height];
+      canvas.getContext("2d").drawImage(clip.spectrogram, 0, 0);
+    }
     this.#drawTicks();
     this.#element.classList.remove("loading");
     if (this.#outlined !== clip.outline) this.#outline.draw([clip.outline], Math.max(1e-4, ...clip.outline));

@@ -20,7 +20,7 @@ import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
 import { Store } from "./store.js";
 import { Trace } from "./trace.js";
-import { Transport } from "./transport.js";
+import { Transport } from "../transport.js";
 import { View } from "./view.js";
 
 /** Browsers limit how often a page may change its address. */

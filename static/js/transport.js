@@ -2,8 +2,8 @@
  * Plays the recording. What is played is always a file of its own, which the server cuts to the sample: so nothing
  * after a region can be heard, and the browser does the buffering, the looping and the change of speed.
  */
-import { inProject } from "../api.js";
-import { isSame, lengthOf } from "./lane.js";
+import { inProject } from "./api.js";
+import { isSame, lengthOf } from "./timeline/lane.js";
 
 /** The most that the server gives as one file. */
 const LONGEST_MS = 60 * 60 * 1000;
@@ -43,7 +43,7 @@ export class Transport extends EventTarget {
     return Boolean(this.#playing?.isRegion);
   }
 
-  /** @param {import("./lane.js").Span} span */
+  /** @param {import("./timeline/lane.js").Span} span */
   isPlayingOnly(span) {
     return this.isRegion && isSame(span, this.#playing.span);
   }
@@ -54,7 +54,7 @@ export class Transport extends EventTarget {
     return piece ? Math.min(piece.end_ms, piece.start_ms + Math.round(this.#audio.currentTime * 1000)) : null;
   }
 
-  /** @param {import("./lane.js").Span} span @param {boolean} isRegion only a region loops @param {number | null} [channel] unless one is picked */
+  /** @param {import("./timeline/lane.js").Span} span @param {boolean} isRegion only a region loops @param {number | null} [channel] unless one is picked */
   play(span, isRegion, channel) {
     if (!lengthOf(span)) return;
     if (!this.#volume) {
