@@ -3,15 +3,15 @@
 const TIMEOUT_MS = 20_000;
 
 export class ApiError extends Error {
-  /** @param {string} message @param {number} status 0 if no answer came @param {string} [code] "role" if theirs does not allow it */
-  constructor(message, status, code) {
+  /** @param {string} message @param {number} status 0 if no answer came @param {any} [details] its JSON */
+  constructor(message, status, details) {
     super(message);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, details });
   }
 
   /** Whether the same request could work later. */
   get passing() {
-    if (this.code === "role") return false;
+    if (this.details?.code === "role") return false;
     return this.status === 0 || this.status >= 500 || [401, 403, 408, 429].includes(this.status);
   }
 }
@@ -34,7 +34,7 @@ export const newId = () =>
  */
 export async function request(method, url, body, options = {}) {
   const isFile = body instanceof Blob || body instanceof FormData;
-  const headers = { "X-CSRFToken": csrfToken() };
+  const headers = { "X-CSRFToken": csrfToken(), "X-Earmark-Account": document.body.dataset.account };
   if (body && !isFile) headers["Content-Type"] = "application/json";
   const signal = isFile ? null : AbortSignal.timeout(TIMEOUT_MS);
   let response;
@@ -59,7 +59,7 @@ export async function call(...args) {
 /** @param {Response} response */
 async function failure(response) {
   const details = await response.json().catch(() => null);
-  return new ApiError(details?.code === "role" ? details.detail : explain(response, details), response.status, details?.code);
+  return new ApiError(details?.code === "role" ? details.detail : explain(response, details), response.status, details);
 }
 
 function explain(response, details) {

@@ -1,4 +1,5 @@
 /** What every page does once someone is signed in. */
+import { guardBelongings } from "./belongings.js";
 import { applyStyles } from "./dom.js";
 import { sendForms } from "./forms.js";
 import { keepLive } from "./live.js";
@@ -10,5 +11,6 @@ sendForms();
 keepLive();
 watchOutbox();
 watchWorkers();
+guardBelongings();
 // This comes once every module of the page has run.
 addEventListener("DOMContentLoaded", () => document.body.classList.remove("starting"));
