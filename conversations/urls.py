@@ -2,12 +2,12 @@ from django.urls import include, path
 
 from annotation.models import Role
 from annotation.views.base import PAGES, Page
-from conversations.views import analysis
+from conversations.views import analysis, listening
 
 PAGES |= {
     "conversations": Page(Role.VIEWER, tab="Turn-taking", folder="conversations", is_aside=True),
     # Interruptibility
-    # Listen
+    "listen": Page(Role.ANNOTATOR, "conversations", "Listen", folder="conversations"),
     # Notifications
 }
 
@@ -15,6 +15,8 @@ urlpatterns = [
     path("api/projects/<str:project>/", include("conversations.api.urls")),
     path("projects/<str:name>/conversations/", analysis.conversations, name="conversations"),
     # Interruptibility
-    # Listen
+    path("projects/<str:name>/conversations/listen/", listening.listen, name="listen"),
+    path("projects/<str:name>/conversations/listen/manifest.json", listening.manifest, name="listen-manifest"),
+    path("projects/<str:name>/conversations/listen/service-worker.js", listening.service_worker),
     # Notifications
 ]
