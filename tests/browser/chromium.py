@@ -10,7 +10,9 @@ def find_chromium():
     )
 
 
-def launch(playwright):
-    return playwright.chromium.launch(
-        executable_path=find_chromium(), args=["--disable-background-networking", "--mute-audio"]
-    )
+def options(*switches):
+    return {"executable_path": find_chromium(), "args": ["--disable-background-networking", "--mute-audio", *switches]}
+
+
+def launch(playwright, *switches):
+    return playwright.chromium.launch(**options(*switches))

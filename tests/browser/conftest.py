@@ -20,11 +20,16 @@ AudioBufferSourceNode.prototype.start = function (when, offset, length) {
 
 # Not for the whole run: Playwright's event loop would make Django refuse queries in the tests that follow.
 @pytest.fixture
-def browser():
+def driver():
     if not find_chromium():
         missing("Chromium is not on the PATH. Install it, or set CHROMIUM to its program")
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield playwright
+
+
+@pytest.fixture
+def browser(driver):
+    return launch(driver)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.conftest import browser, page, routed  # noqa: F401
+from tests.browser.conftest import browser, driver, page, routed  # noqa: F401
 from tests.faults.corpus import Corpus
 from tests.faults.traps import Trapped
 from tests.installation import Visitor

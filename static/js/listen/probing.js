@@ -38,6 +38,11 @@ class Probing {
     this.#sent = before.then(() => server.attempt("POST", "start/"));
     try {
       for (;;) await this.#rest(await this.#probe(signal), signal);
+    } catch (error) {
+      // Listening is taken up again by itself, but recording is not: other people may be there by then.
+      if (error.name === "AbortError") recorder.choose(false);
+      else recorder.halt("listening was interrupted");
+      throw error;
     } finally {
       Object.assign(this, { rest: null, hasVerdict: false });
     }

@@ -40,6 +40,12 @@ class Recorder {
     changed();
   }
 
+  /** Take the choice back, and say why. @param {string} cause */
+  halt(cause) {
+    if (this.isChosen) this.trouble = `Recording has stopped: ${cause}. Anything recorded before is kept.`;
+    this.choose(false);
+  }
+
   async keepSending() {
     while (!signedOut.signal.aborted) {
       const keys = await inStore("audio", (store) => store.getAllKeys()).catch(() => []);
@@ -57,14 +63,13 @@ class Recorder {
     changed();
   }
 
-  /** It records while it is chosen and the microphone is on. An interruption takes the choice back: others may be there by then. */
   #follow() {
-    if (this.#recorder && microphone.state !== "on") this.isChosen = false;
-    if (this.#recorder && (!this.isChosen || Date.now() - this.since > LONGEST_MS)) {
+    const isDue = this.isChosen && microphone.state === "on";
+    if (this.#recorder && (!isDue || Date.now() - this.since > LONGEST_MS)) {
       this.#recorder.stop();
       [this.#recorder, this.since] = [null, 0];
     }
-    if (!this.#recorder && this.isChosen && microphone.state === "on") this.#begin();
+    if (!this.#recorder && isDue) this.#begin();
   }
 
   #begin() {
@@ -76,19 +81,14 @@ class Recorder {
       const piece = { name, index: index++, blob };
       // Once a piece has failed no later one is stored, so what is there can be decoded.
       stored = stored.then(() => blob.size && inStore("audio", (store) => store.put(piece)));
-      stored.catch(() => this.#fail("this device has no room for it"));
+      stored.catch(() => this.halt("this device has no room for it"));
     };
-    recorder.onerror = () => this.#fail("the browser could not go on");
+    recorder.onerror = () => this.halt("the browser could not go on");
     const stopped = new Promise((resolve) => (recorder.onstop = resolve));
     navigator.locks.request(own(name), () => stopped.then(() => stored).catch(() => {}));
     recorder.start(PIECE_MS);
     navigator.storage.persist?.();
     [this.#recorder, this.since] = [recorder, Date.now()];
-  }
-
-  #fail(cause) {
-    this.trouble = `Recording has stopped: ${cause}. What came before is kept.`;
-    this.choose(false);
   }
 
   /** @param {string} name */
