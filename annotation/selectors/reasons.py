@@ -32,9 +32,8 @@ def reason(item: QueueItem, suggestion: np.void | None, labels: Mapping[int, Lab
     rivals = [labels[pk].name for pk in choices if pk in labels]
     unusual = f"is among the {max(1, ceil(100 * (1 - item.oddness)))}% most unusual {sound}s here"
     if item.doubt is None:
-        why = (
-            f"It {unusual}." if item.oddness >= UNUSUAL else f"It stands for a kind of {sound} that has few labels yet."
-        )
+        typical = f"stands for a kind of {sound} that has few labels yet"
+        why = f"It {unusual if item.oddness >= UNUSUAL else typical}."
     elif item.doubt >= DOUBTFUL and is_rating:
         why = f"Models that learnt from different ratings disagree on the {item.tier} here more than on most."
     elif item.doubt >= DOUBTFUL:

@@ -77,9 +77,8 @@ def has_its_arrays(tier: Tier, fit: Fit) -> bool:
 
 def is_whole(project: Project) -> bool:
     """Whether every file of the published round can be read."""
-    if (round := project.round) and not all(
-        pool_of(round, unit) and space_of(round, unit) for unit in ("", *round.units)
-    ):
+    round = project.round
+    if round and not all(pool_of(round, unit) and space_of(round, unit) for unit in ("", *round.units)):
         return False
     fits = current_fits(project)
     return all(has_its_arrays(tier, fits[tier.pk]) for tier in project.tiers.filter(pk__in=fits))

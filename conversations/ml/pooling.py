@@ -21,18 +21,13 @@ FIGURES_SHARE = 1 / 2
 
 def vectors(pool: Pool, talk: Mapping[int, Sequence[Talk]], spans: Records) -> Floats:
     """(len(spans), size) for any stretches, from a `pool` of segments and the `talk` in each recording."""
-    said = [
-        (recording, each) for recording in np.unique(spans["recording"]).tolist() for each in talk.get(recording, ())
-    ]
-    intervals = np.fromiter(((recording, *each.span, 0) for recording, each in said), SPAN)
-    found = []
-    for span, segments, own in zip(
-        spans, _inside(pool.spans(pool.rows_of(None)), spans), _inside(intervals, spans), strict=True
-    ):
-        start, end = int(span["start"]), int(span["end"])
-        cut = (said[at][1] for at in own.tolist())
-        turns = sorted(Talk(Span(max(each.start, start), min(each.end, end)), speaker) for each, speaker in cut)
-        found.append(described(_sound(pool, segments), Conversation(turns) if turns else None))
+    said = [(pk, each) for pk in np.unique(spans["recording"]).tolist() for each in talk.get(pk, ())]
+    intervals = _inside(np.fromiter(((pk, *each.span, 0) for pk, each in said), SPAN), spans)
+    segments, found = _inside(pool.spans(pool.rows_of(None)), spans), []
+    for (start, end), rows, own in zip(spans[["start", "end"]].tolist(), segments, intervals, strict=True):
+        whole = (said[at][1] for at in own.tolist())
+        cut = sorted(Talk(Span(max(span.start, start), min(span.end, end)), speaker) for span, speaker in whole)
+        found.append(described(_sound(pool, rows), Conversation(cut) if cut else None))
     return np.stack(found)
 
 
