@@ -16,7 +16,7 @@ VERSION = "pooled1"
 MOST_SEGMENTS = 300
 FIGURES = 10
 #: The figures are repeated until they are this large beside the sound, since a space weighs all values alike.
-FIGURES_SHARE = 1 / 2
+FIGURES_SHARE = 1 / 8
 
 
 def vectors(pool: Pool, talk: Mapping[int, Sequence[Talk]], spans: Records) -> Floats:
