@@ -6,7 +6,8 @@ from conversations.views import analysis, listening
 
 PAGES |= {
     "conversations": Page(Role.VIEWER, tab="Turn-taking", folder="conversations", is_aside=True),
-    # Interruptibility
+    "conversation": Page(Role.VIEWER, "conversations", folder="conversations"),
+    "interruptibility": Page(Role.VIEWER, "conversations", "Interruptibility", folder="conversations"),
     "listen": Page(Role.ANNOTATOR, "conversations", "Listen", folder="conversations"),
     # Notifications
 }
@@ -14,7 +15,8 @@ PAGES |= {
 urlpatterns = [
     path("api/projects/<str:project>/", include("conversations.api.urls")),
     path("projects/<str:name>/conversations/", analysis.conversations, name="conversations"),
-    # Interruptibility
+    path("projects/<str:name>/conversations/<int:pk>/<int:ms>/", analysis.conversation, name="conversation"),
+    path("projects/<str:name>/conversations/interruptibility/", analysis.interruptibility, name="interruptibility"),
     path("projects/<str:name>/conversations/listen/", listening.listen, name="listen"),
     path("projects/<str:name>/conversations/listen/manifest.json", listening.manifest, name="listen-manifest"),
     path("projects/<str:name>/conversations/listen/service-worker.js", listening.service_worker),

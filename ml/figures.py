@@ -4,7 +4,8 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -52,21 +53,23 @@ _drawing = threading.Lock()
 
 
 def draw(chart: Drawable, kind: str) -> bytes:
+    if isinstance(chart, Chart):
+        return framed(chart.title, kind, partial(_lines, chart))
+    if isinstance(chart, Matrix):
+        return framed(chart.title, kind, partial(_matrix, chart))
+    assert isinstance(chart, Bars)
+    return framed(chart.title, kind, partial(_bars, chart))
+
+
+def framed(title: str, kind: str, paint: Callable[[Figure, Axes], None]) -> bytes:
     installed = {font.name for font in fontManager.ttflist}
     fonts = {"font.family": ["sans-serif", *(font for font in OTHER_FONTS if font in installed)]}
     with _drawing, matplotlib.style.context(["default", STYLE, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(layout="constrained")
-        axes = figure.add_subplot()
-        if isinstance(chart, Chart):
-            _lines(chart, figure, axes)
-        elif isinstance(chart, Matrix):
-            _matrix(chart, figure, axes)
-        else:
-            assert isinstance(chart, Bars)
-            _bars(chart, figure, axes)
+        paint(figure, figure.add_subplot())
         # matplotlib's own wrapping reads dollar signs as mathematics, whatever the settings.
-        figure.suptitle(textwrap.fill(_text(chart.title, LONGEST_TITLE), int(13 * figure.get_figwidth())))
+        figure.suptitle(textwrap.fill(_text(title, LONGEST_TITLE), int(13 * figure.get_figwidth())))
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=300, metadata=UNDATED[kind])
     return buffer.getvalue()
 
@@ -129,8 +132,8 @@ def _matrix(chart: Matrix, figure: Figure, axes: Axes) -> None:
         colour = "white" if value > 0.6 * top else "black"
         said = "–" if np.isnan(value) else f"{value:.0%}" if chart.is_share else f"{round(value, 1):.10g}"
         axes.text(column + 0.5, row + 0.5, said, color=colour, fontsize=7, ha="center", va="center")
-    left = _name(axes.yaxis, chart.row_names, 0.5)
-    below = _name(axes.xaxis, chart.column_names, 0.5, rotation=45, ha="right", rotation_mode="anchor")
+    left = name_along(axes.yaxis, chart.row_names, 0.5)
+    below = name_along(axes.xaxis, chart.column_names, 0.5, rotation=45, ha="right", rotation_mode="anchor")
     axes.set(
         xlabel=_text(chart.column_title, LONGEST_TITLE),
         ylabel=_text(chart.row_title, LONGEST_TITLE),
@@ -150,7 +153,7 @@ def _bars(chart: Bars, figure: Figure, axes: Axes) -> None:
     axes.errorbar((low + high) / 2, at, xerr=np.abs(high - low) / 2, fmt="none", color="black", lw=0.9, capsize=2)
     for row in at[~defined] if len(at) <= MOST_NAMED else ():
         axes.text(0.01, row, "undefined", transform=axes.get_yaxis_transform(), color=GREY, va="center", style="italic")
-    _name(axes.yaxis, chart.names, 0)
+    name_along(axes.yaxis, chart.names, 0)
     axes.set(
         xlabel=_text(chart.value_title, LONGEST_TITLE),
         ylabel=_text(chart.name_title, LONGEST_TITLE),
@@ -168,7 +171,7 @@ def _scale(axis: Axis, is_share: bool) -> None:
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
-def _name(axis: Axis, names: Sequence[str], offset: float, **style: Any) -> float:
+def name_along(axis: Axis, names: Sequence[str], offset: float, **style: Any) -> float:
     """Write names along an axis. Returns about how many inches the longest takes."""
     step = max(1, -(-len(names) // MOST_NAMED))
     shown = [_text(name) for name in names[::step]]

@@ -24,6 +24,8 @@ usage: earmark COMMAND [options]
   train     run a round now
   queue     print the segments to label next
   export    write the labels, and the suggestions if asked
+  conversations
+            list the conversations, or add the tiers that describe them
   simulate  replay active learning against known labels
   mix       make a noisy, labelled corpus from clean speech
   sweep     measure a room's impulse response, for mix

@@ -37,6 +37,10 @@ INSTALLED_APPS = [
 ]
 #: See annotation/units.py.
 UNITS = {"conversation": "conversations.selectors.units:Conversations"}
+#: Export formats of other apps, and their modules.
+FORMATS = {"conversations": "conversations.format"}
+#: What a new project can start with, and the function that adds it.
+PROJECT_TEMPLATES = {"conversations": "conversations.services.studies:add_template"}
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import InProject, Needs, PlainPages, Serializer
-from annotation.formats import NAMES
+from annotation.formats import export_names
 from annotation.formats.rows import MODEL, PERSON
 from annotation.limits import LONGEST_NAME, MOST_LABELS
 from annotation.models import Annotation, Release
@@ -33,7 +33,7 @@ def names(source: str, help_text: str) -> serializers.ListField:
 
 
 class OptionsSerializer(Serializer):
-    format = serializers.ChoiceField(NAMES, default="csv")
+    format = serializers.ChoiceField(export_names(), default="csv")
     suggestions = serializers.BooleanField(default=False, help_text="Add the published round's suggestions.")
     tier = names("tiers", "Only these tiers.")
     annotator = names("annotators", "Of people's labels, only theirs, as they gave them.")
@@ -44,6 +44,7 @@ class OptionsSerializer(Serializer):
     anonymise = serializers.BooleanField(default=False, help_text="Replace names of annotators, speakers and files.")
     withdraw = names("withdrawn", "Speakers to leave out.")
     silence_private = serializers.BooleanField(default=False, help_text="Silence what is marked `private`.")
+    gap_ms = serializers.IntegerField(required=False, allow_null=True, help_text="Silence that ends a conversation.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         # To pass over a misspelt option would hand out what it was meant to hide.

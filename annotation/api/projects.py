@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -39,6 +40,12 @@ class ProjectSerializer(Serializer):
     page = serializers.CharField(source="get_absolute_url", read_only=True)
 
 
+class NewProjectSerializer(ProjectSerializer):
+    template = serializers.ChoiceField(
+        list(settings.PROJECT_TEMPLATES), required=False, allow_blank=True, help_text="More tiers to start with."
+    )
+
+
 class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, View[Project]):
     queryset = Project.objects.none()
     pagination_class = PlainPages
@@ -48,10 +55,11 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, View[Project]):
     def get_queryset(self) -> QuerySet[Project]:
         return with_totals(visible_to(self.request.user))
 
+    @extend_schema(request=NewProjectSerializer)
     def create(self, request: Request) -> Response:
         """For the server's owner: names are unique, so a refusal would tell others which ones are taken."""
         require_server_owner(self.user)
-        return self.reply(projects.create(member=self.user, **self.read(ProjectSerializer)), 201)
+        return self.reply(projects.create(member=self.user, **self.read(NewProjectSerializer)), 201)
 
     def partial_update(self, request: Request, **url: Any) -> Response:
         """Only the server's owner can change the name."""

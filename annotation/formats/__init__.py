@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+from django.conf import settings
+
 from annotation.formats.rows import Format
 
 NAMES = (
@@ -10,7 +12,13 @@ NAMES = (
 )  # fmt: skip
 
 
+def export_names() -> list[str]:
+    """With those of other apps, whose modules the setting `FORMATS` names."""
+    return [*NAMES, *settings.FORMATS]
+
+
 def format_named(name: str) -> Format:
     """Loaded when it is first needed, so that no command pays for the libraries of all."""
-    found: Format = import_module(f"{__name__}.{name.replace('-', '_')}").FORMAT
+    module = f"{__name__}.{name.replace('-', '_')}" if name in NAMES else settings.FORMATS[name]
+    found: Format = import_module(module).FORMAT
     return found

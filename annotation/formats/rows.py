@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from annotation.limits import MOST_ROWS
 from ml.arrays import Floats, Records
 from ml.errors import EarmarkError
 from ml.time import Span
+
+if TYPE_CHECKING:
+    from annotation.models import Project
+    from annotation.selectors.exports import Options
 
 PERSON, MODEL = "person", "model"
 CATEGORY, RATING, TEXT = "category", "rating", "text"
@@ -145,6 +149,8 @@ class Corpus:
     card: Callable[[], str] = str
     #: Whether a rating may be the mean of several people's.
     has_means: bool = False
+    #: As the `Options` have it, or 0.
+    gap_ms: int = 0
 
 
 class File(NamedTuple):
@@ -163,6 +169,9 @@ class Format(NamedTuple):
     write: Callable[[Corpus], Iterator[File]]
     #: Empty if it writes a folder. Otherwise it writes one file, of this type.
     media_type: str = ""
+    #: For another app's format: what the export page says of it, and what it makes of the options that are asked.
+    hint: str = ""
+    suit: Callable[[Project, Options], Options] | None = None
 
 
 class BadLabelFile(EarmarkError):

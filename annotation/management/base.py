@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -15,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotation.formats.reading import is_label_file
+from annotation.formats.text import time
 from annotation.outages import Outage, outage_in
 from annotation.services.jobs import without_workers
 from annotation.templatetags.figures import count
@@ -78,6 +80,14 @@ class EarmarkCommand(BaseCommand):
         """The same bytes as in a file, whatever the terminal's encoding and line ending."""
         sys.stdout.buffer.writelines(chunk.encode() for chunk in text)
         sys.stdout.flush()
+
+
+def seconds(text: str) -> int:
+    """An argument's type, which gives milliseconds."""
+    try:
+        return time(text)
+    except EarmarkError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def _migrate() -> None:

@@ -17,6 +17,7 @@ from annotation.selectors.exports.card import omissions
 from annotation.selectors.exports.private import private_marks
 from annotation.services.storage import segment_vectors
 from ml.audio.read import is_playable
+from ml.errors import EarmarkError
 from ml.files import load_array
 
 CARD = "README.md"
@@ -30,6 +31,12 @@ class Export:
     def __init__(self, project: Project, format: str, options: Options, release: str = "") -> None:
         self._name, self.format = format, format_named(format)
         facts = [f"Release: {release}"] * bool(release) + [f"Format: {self.format.title}"]
+        #: As they were asked for. The selection has them as the format needs them.
+        self.options = options = options.checked(project)
+        if self.format.suit:
+            options = self.format.suit(project, options)
+        elif options.gap_ms is not None:
+            raise EarmarkError(f"The format {format} has no use for a gap. Give none, or choose another format.")
         self.selection = Selection(project, options, facts, turns=format in ("kaldi", "lhotse"))
         self.corpus, self.remarks = self.selection.corpus, self.selection.remarks
         if options.split and format not in WITH_SPLITS and self.format.media_type:

@@ -1,6 +1,8 @@
 import re
+from pkgutil import resolve_name
 from typing import Any
 
+from django import conf
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -26,7 +28,8 @@ NOT_IN_A_NAME = re.compile(r"^\.+|[/\\\x00-\x1f]")
 
 
 @transaction.atomic
-def create(*, name: str, member: User, **settings: Any) -> Project:
+def create(*, name: str, member: User, template: str = "", **settings: Any) -> Project:
+    """`template` is one of the setting `PROJECT_TEMPLATES`."""
     if settings.get("speaker_method") == ONNX:
         raise EarmarkError(NO_MODEL)
     project = Project.objects.create(name=_free_name(name), **settings)
@@ -36,6 +39,8 @@ def create(*, name: str, member: User, **settings: Any) -> Project:
         tier = tiers.add_tier(project, name=tier_name, role=tier_name if tier_name in Tier.Role else "")
         for label in labels:
             tiers.add_label(tier, name=label, role=LABEL_ROLES.get(label, ""))
+    if template:
+        resolve_name(conf.settings.PROJECT_TEMPLATES[template])(project)
     return project
 
 

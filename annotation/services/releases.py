@@ -37,9 +37,7 @@ def create(project: Project, *, name: str, author: User, format: str, options: O
     if named(project, name):
         raise taken
     export = Export(project, format, options, release=name)
-    release = Release(
-        project=project, name=name, author=author, format=format, options=asdict(export.selection.options)
-    )
+    release = Release(project=project, name=name, author=author, format=format, options=asdict(export.options))
     # The file is named for the row, which is made only when the file is whole.
     draft, digest = paths.releases(project.pk) / uuid4().hex, hashlib.sha256()
     try:

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest
 
-from annotation.formats import NAMES, format_named
+from annotation.formats import export_names, format_named
 from annotation.models import Project
 from annotation.selectors.activity import activity
 from annotation.selectors.exports.options import annotators_of, speakers_of
@@ -31,7 +31,7 @@ def export(request: HttpRequest, project: Project) -> Context:
     return {
         "tiers": tier_progress(project, project.tiers.all()),
         "activity": activity(project),
-        "formats": [(name, format_named(name), HINTS[name]) for name in NAMES],
+        "formats": [(name, each := format_named(name), each.hint or HINTS[name]) for name in export_names()],
         "annotators": annotators_of(project),
         "speakers": speakers_of(project),
         "releases": project.releases.select_related("author"),

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from django import conf
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -30,7 +31,7 @@ from ml.speaker import methods as speaker_methods
 @ensure_csrf_cookie
 def projects(request: HttpRequest) -> HttpResponse:
     context = {"projects": with_totals(visible_to(request.user)), "longest_name": LONGEST_NAME}
-    return render(request, "projects.html", context)
+    return render(request, "projects.html", context | {"templates": list(conf.settings.PROJECT_TEMPLATES)})
 
 
 @project_page

@@ -12,7 +12,7 @@ from annotation.selectors import audio
 from annotation.selectors.activity import activity
 from annotation.selectors.recordings import done_on, in_order, matching, neighbours
 from annotation.selectors.timeline import lanes
-from annotation.views.base import Context, id_in, project_page, span_in, veil_of
+from annotation.views.base import PAGES, Context, id_in, project_page, span_in, veil_of
 from ml.audio.spectrogram import highest_hz
 from ml.errors import EarmarkError
 from ml.time import Span
@@ -57,6 +57,7 @@ def recordings(request: HttpRequest, project: Project) -> Context:
         "columns": columns,
         "search": search,
         "order": order,
+        "asides": [name for name, page in PAGES.items() if page.is_aside and not page.under],
         "activity": activity(project),
     }
 

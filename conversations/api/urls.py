@@ -1,11 +1,15 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
+from conversations.api.analysis import Conversations
+from conversations.api.interruptibility import Plots
 from conversations.api.listening import Listening
 
 project = SimpleRouter(use_regex_path=False)
 
 # Conversations
+project.register("conversations", Conversations, "conversations")
+project.register("interruptibility", Plots, "interruptibility")
 
 # Live listening
 live = [

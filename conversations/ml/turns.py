@@ -21,6 +21,13 @@ class Talk(NamedTuple):
     speaker: str
 
 
+class Transfer(NamedTuple):
+    """The floor passes to `speaker`, after a gap of `offset_ms`, or with an overlap if that is negative."""
+
+    speaker: str
+    offset_ms: int
+
+
 @dataclass(frozen=True)
 class Conversation:
     #: At least one, in order of start, then of end, then of speaker. None is a point.
@@ -58,6 +65,17 @@ class Conversation:
                 shared.append(Span(span.start, min(span.end, reached)))
             reached = max(reached, span.end)
         return union(shared)
+
+    @cached_property
+    def transfers(self) -> list[Transfer]:
+        """A turn takes the floor if it outlasts all before it. So an "mhm" within another's turn takes nothing."""
+        transfers, floor = [], self.turns[0]
+        for turn in self.turns:
+            if turn.span.end > floor.span.end:
+                if turn.speaker != floor.speaker:
+                    transfers.append(Transfer(turn.speaker, turn.span.start - floor.span.end))
+                floor = turn
+        return transfers
 
     @cached_property
     def _speech(self) -> list[Span]:

@@ -69,8 +69,11 @@ async function preview() {
 }
 
 function describeFormat() {
-  const { hint, file } = /** @type {HTMLSelectElement} */ (byId("format")).selectedOptions[0].dataset;
+  const { hint, file, groups } = /** @type {HTMLSelectElement} */ (byId("format")).selectedOptions[0].dataset;
   byId("hint").textContent = hint;
+  byId("grouping").hidden = byId("gap").disabled = groups === undefined;
+  const seconds = byId("gap").disabled ? "" : byId("gap").value;
+  Object.assign(byId("gap-ms"), { value: Math.round(seconds * 1000), disabled: !seconds });
   byId("download").textContent = `Download ${(!new FormData(settings).has("zip") && file) || "ZIP"}`;
 }
 

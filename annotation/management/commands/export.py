@@ -5,9 +5,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from annotation.formats import NAMES, format_named
+from annotation.formats import export_names, format_named
 from annotation.formats.rows import MODEL, PERSON, File
-from annotation.management.base import EarmarkCommand
+from annotation.management.base import EarmarkCommand, seconds
 from annotation.models import Project, Release
 from annotation.selectors.exports import Options
 from annotation.selectors.projects import project_named
@@ -28,7 +28,7 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("project")
-        add("--format", choices=NAMES, help="default: what the extension of -o says, or else csv")
+        add("--format", choices=export_names(), help="default: what the extension of -o says, or else csv")
         add(
             "--suggestions",
             action="store_true",
@@ -45,6 +45,7 @@ class Command(EarmarkCommand):
         add("--source", choices=(PERSON, MODEL), default="", help="only people's labels, or only suggestions")
         add("--min-confidence", type=float, metavar="P", help="of suggestions, only those this sure, from 0 to 1")
         add("--split", default="", metavar="80/10/10", help="add train, dev and test splits that share no speaker")
+        add("--gap", dest="gap_ms", type=seconds, metavar="SECONDS", help="the silence that ends a conversation")
 
         add = parser.add_argument_group("for publication").add_argument
         add("--anonymise", "--anonymize", action="store_true", help="replace names of annotators, speakers and files")
@@ -56,7 +57,8 @@ class Command(EarmarkCommand):
 
     def handle(self, *, project: str, format: str | None, output: str | None, **given: Any) -> None:
         source, name, key = project_named(project), given["release"], given["key"]
-        options = Options(**{field.name: given[field.name] for field in fields(Options)}).checked(source)
+        asked = {field.name: given[field.name] for field in fields(Options) if field.name in given}
+        options = Options(**asked).checked(source)
         self.output, self.overwrite = output, given["overwrite"]
         if given["listing"]:
             return self._list(source)

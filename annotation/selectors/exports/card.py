@@ -78,6 +78,8 @@ def _settings(options: Options, corpus: Corpus, tally: Tally) -> Iterator[str]:
         yield f"Where several people labelled one sound: {RULE if options.by_the_rule else 'each label, side by side'}"
     if options.min_confidence:
         yield f"Lowest confidence: {options.min_confidence:g}"
+    if options.gap_ms:
+        yield f"Gap: {options.gap_ms / 1000:g} s"
     if options.split:
         yield f"Split by speaker: {', '.join(f'{name} {share:.0%}' for name, share in options.shares().items())}"
     if options.anonymise:

@@ -31,6 +31,10 @@ class Options:
     anonymise: bool = False
     withdrawn: Sequence[str] = ()
     silence_private: bool = False
+    #: For a format that groups speech: the silence that ends a group. None is the project's own.
+    gap_ms: int | None = None
+    #: For a format that adds labels up: the rule applies whoever's labels are asked for.
+    one_answer: bool = False
 
     @property
     def with_people(self) -> bool:
@@ -39,7 +43,7 @@ class Options:
     @property
     def by_the_rule(self) -> bool:
         """Whether several people's labels of one sound become one."""
-        return self.with_people and not (self.everyone or self.annotators)
+        return self.with_people and (self.one_answer or not (self.everyone or self.annotators))
 
     @property
     def with_model(self) -> bool:

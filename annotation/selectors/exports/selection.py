@@ -54,7 +54,7 @@ class Selection:
         tiers = [tier for tier in tiers if tier.name in chosen | self._turns]
         self._documents = Documents(project, tiers, options, guesses)
         self.corpus = Corpus("corpus" if self.aliases else project.name, infos, self._each)
-        self.corpus.has_means = self._documents.has_means
+        self.corpus.has_means, self.corpus.gap_ms = self._documents.has_means, options.gap_ms or 0
         self.corpus.left_out["recordings of withdrawn speakers"] = len(everything) - len(self.entries)
         facts = [*facts, *[f"Features: {project.extractor}"] * bool(project.extractor)]
         self.corpus.card = lambda: card(self.corpus, self.tally, options, facts, self.remarks)
