@@ -16,7 +16,7 @@ from ml.arrays import Floats, Records
 from ml.time import Span
 
 WIDTH, HEIGHT = 100_000, 100
-#: A lane of the list, and one of ratings, shows the means of this many stretches.
+#: A lane of the list, and one of ratings, has at most this many steps.
 GLANCE_STEPS, RATING_STEPS = 250, 2000
 #: Past this a plot draws an even sample. Its means are still of all.
 MOST_POINTS = 3000
@@ -62,7 +62,9 @@ def by_talk(description: Description) -> list[tuple[Label, Part]]:
 
 
 def glance(description: Description, label: Label) -> Lane:
-    """A lane of a size that does not grow with the conversation: how much of each stretch a speaker talks."""
+    """A lane of bounded size. For a long conversation it has how much of each stretch a speaker talks."""
+    if len(description.said) <= GLANCE_STEPS:
+        return lane(label, description.said, description.span)
     own, stretches = description.said[description.said["label"] == label.pk], _cut(description, GLANCE_STEPS)
 
     def path(said: Records) -> str:
