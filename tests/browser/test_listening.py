@@ -97,11 +97,24 @@ def test_in_silence_it_stays_idle_and_gives_the_microphone_back(phone, page, stu
     assert ([each["has_speech"] for each in kept(study)], phone.open_microphones) == ([False, False], 0)
     assert page.evaluate("wakeLocks.map((lock) => lock.released)") == [False]
 
+    page.evaluate("() => { navigator.permissions.query = async () => ({ state: 'prompt' }) }")  # it would ask again
     page.clock.fast_forward(60_000)
-    phone.shows(sign="Microphone on")
+    phone.shows(sign="Microphone muted")
+    assert page.evaluate("tracks.map((track) => track.readyState === 'live' && !track.enabled)") == [False, True]
     phone.press("Stop listening")
     phone.shows(doing="Not listening", sign="Microphone off")
     assert (phone.open_microphones, page.evaluate("wakeLocks[0].released")) == (0, True)
+
+
+def test_an_enrolment_with_too_little_voice_goes_on(phone, page, study):
+    phone.open().press("Enrol my voice")
+    page.evaluate("import('/static/js/listen/enrolment.js').then(({ enrolment }) => (enrolment.wanted = 1))")
+    phone.shows(enrolment_trouble="Talk for about 15 s more", sign="Microphone off")
+    phone.press("Go on talking")
+    phone.shows(sign="Microphone on")
+    phone.press("Cancel")
+    phone.shows(sign="Microphone off")
+    assert not study.call("listening/")["enrolled"]
 
 
 def test_windows_and_audio_outlast_a_lost_connection_and_a_closed_tab(phone, page, study, line, microphone):
@@ -180,7 +193,7 @@ def test_nothing_of_one_person_is_sent_as_or_left_for_another(phone, page, study
     assert "has not been sent yet" in question.value.message
     expect(other.get_by_text("Signed out")).to_be_visible()
     assert other.evaluate("Promise.all([caches.keys(), indexedDB.databases()])") == [[], []]
-    expect(page).to_have_url(f"{line.address}/")
+    expect(page.get_by_text("You have signed out")).to_be_visible()
 
 
 def test_it_says_what_keeps_it_from_listening_and_recovers(phone, page, microphone):
@@ -194,7 +207,7 @@ def test_it_says_what_keeps_it_from_listening_and_recovers(phone, page, micropho
 
     second = Phone(page.context.new_page(), phone.url, microphone).open()
     second.press("Start listening")
-    expect(second.page.get_by_text("Another tab is listening.")).to_be_visible()
+    expect(second.page.get_by_text("Listening was started in another tab.")).to_be_visible()
     assert (phone.open_microphones, second.open_microphones) == (1, 0)
 
     phone.hide()

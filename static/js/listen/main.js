@@ -20,6 +20,7 @@ const ACTIONS = {
   stop: () => sitting.stop(),
   enrol: () => {
     enrolment.start().then(keepCopy);
+    byId("voice").focus({ preventScroll: true });
     byId("voice").scrollIntoView({ block: "nearest" });
   },
   "go-on": () => enrolment.goOn().then(keepCopy),
@@ -64,7 +65,7 @@ function begin() {
     recorder.choose(checked);
     if (checked && !sitting.purpose) probing.start();
   });
-  signedOut.signal.onabort = () => sitting.stop().then(() => location.replace("/"));
+  signedOut.signal.onabort = () => sitting.stop().then(changed);
   addEventListener("online", () => server.attempt("GET"));
   permission().then((granted) => granted?.addEventListener("change", () => {
     if (sitting.obstacle === "denied" && granted.state !== "denied") sitting.obstacle = "";
@@ -78,7 +79,4 @@ function begin() {
 }
 
 if (isSecureContext && navigator.mediaDevices && navigator.locks && window.AudioWorkletNode && AbortSignal.any) begin();
-else {
-  showWhen({ [isSecureContext ? "unsupported" : "insecure"]: true });
-  byId("listen").hidden = true;
-}
+else showWhen({ [isSecureContext ? "unsupported" : "insecure"]: true });

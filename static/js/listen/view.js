@@ -10,6 +10,7 @@ import { probing } from "./probing.js";
 import { recorder } from "./recorder.js";
 import { server } from "./server.js";
 import { sitting } from "./sitting.js";
+import { signedOut } from "./storage.js";
 
 const TITLE = document.title;
 /** The meter's range. Speech at arm's length is in its middle. */
@@ -29,6 +30,7 @@ export function draw() {
     ...Object.fromEntries(status.context.unlearnt.map((what) => [`unlearnt-${what}`, true])),
     "may-sleep": sitting.purpose && !sitting.keepsAwake,
     active: sitting.purpose,
+    [signedOut.signal.aborted ? "signed-out" : "usable"]: true,
   });
   Object.assign(byId("listen").dataset, { sign, purpose: sitting.purpose });
   write("sign", SIGNS[sign]);
@@ -87,7 +89,11 @@ function drawContext(context) {
   writeOrHide("details", [context?.speech_event, ...ratings].filter(Boolean).join(" · "));
 }
 
+let drawnObstacle = "";
+
 function drawNotices() {
+  // What they pressed can be a screen further down.
+  if (drawnObstacle !== (drawnObstacle = sitting.obstacle) && drawnObstacle) byId("notices").scrollIntoView({ block: "nearest" });
   const { waiting, dropped } = backlog;
   const sentences = [
     server.trouble,
