@@ -26,7 +26,12 @@ STALE_MS = 90_000
 #: How long a request for the most exhaustive state holds, if the user is not heard.
 WAKE_MS = 30_000
 #: A window adds to the evidence by how far its score passes `DOUBT`, and takes away at most `MOST_AGAINST`.
-DOUBT, MOST_AGAINST, ENOUGH = 0.5, 0.25, 1.0
+DOUBT, MOST_AGAINST, ENOUGH = 0.5, 0.1, 0.5
+#: Five windows often miss one voice among several. So while talk goes on, a probe lasts this long after it is first
+#: heard, and this long after a window that may be the user's.
+FIRST_LOOK_MS, SECOND_LOOK_MS = 60_000, 30_000
+#: With no speech for this long, the talk is over.
+LULL_MS = SCHEDULES[State.SPEECH].windows * WINDOW_MS
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Probing:
     evidence: float = 0
     #: When the user's conversation was first heard, if they are in one.
     since_ms: int | None = None
-    #: The state `SPEAKER` holds until then.
+    #: The state `SPEAKER` holds until then, and so does a probe of the state `SPEECH` while there is talk.
     until_ms: int = 0
 
     def at(self, now_ms: int) -> Self:
@@ -69,23 +74,27 @@ class Probing:
             evidence=now.evidence if score is None else max(0, now.evidence + max(score - DOUBT, -MOST_AGAINST)),
         )
         if now.state == State.IDLE:
-            return now._probe(State.SPEECH) if has_speech else now._resting(State.IDLE)
+            return now._probe(State.SPEECH, ended_ms + FIRST_LOOK_MS) if has_speech else now._resting(State.IDLE)
         if now.evidence >= ENOUGH:
             since_ms = ended_ms - WINDOW_MS if now.since_ms is None else now.since_ms
             return replace(now, state=State.SPEAKER, evidence=0, since_ms=since_ms, until_ms=ended_ms + GAP_MS)
         if now.state == State.SPEAKER:
-            return now if ended_ms < now.until_ms else replace(now._probe(State.SPEECH), since_ms=None)
-        return now._resting(State.SPEECH if now.speech_ms and now.speech_ms > now.probe_ms else State.IDLE)
+            return now if ended_ms < now.until_ms else now._probe(State.SPEECH)
+        if score is not None and score >= 0:
+            now = replace(now, until_ms=max(now.until_ms, ended_ms + SECOND_LOOK_MS))
+        # Half a window allows for the delays of requests.
+        if now.speech_ms is None or ended_ms - now.speech_ms > LULL_MS - WINDOW_MS / 2:
+            return now._resting(State.IDLE)
+        return now if ended_ms < now.until_ms else now._resting(State.SPEECH)
 
-    def _probe(self, state: State) -> Self:
+    def _probe(self, state: State, until_ms: int = 0) -> Self:
         """One that begins at once."""
-        return replace(self, state=state, probe_ms=0, windows=0)
+        return replace(self, state=state, probe_ms=0, windows=0, since_ms=None, until_ms=until_ms)
 
     def _resting(self, then: State) -> Self:
-        """If the probe is complete."""
-        if self.windows < SCHEDULES[self.state].windows:
+        """If the probe is complete. The next begins a cycle after it would have, had it been no longer than usual."""
+        if self.windows < (usual := SCHEDULES[self.state].windows):
             return self
+        due_ms = self.probe_ms + (self.windows - usual) * WINDOW_MS + SCHEDULES[then].cycle_ms
         evidence = self.evidence if then == State.SPEECH else 0
-        return replace(
-            self, state=then, probe_ms=self.probe_ms + SCHEDULES[then].cycle_ms, windows=0, evidence=evidence
-        )
+        return replace(self, state=then, probe_ms=due_ms, windows=0, evidence=evidence)

@@ -12,8 +12,13 @@ from ml.arrays import Floats
 from ml.audio import mel
 from ml.speaker import bands, conditions
 from ml.speaker.embeddings import Embedder
-from ml.speaker.enrolment import CONDITIONS, RECIPE
+from ml.speaker.enrolment import RECIPE
 from ml.speaker.methods import load_backend
+
+#: Each window of an enrolment is heard as it is, in this many rooms, and in this many noises.
+REPEATS = 2
+#: The frames of a padded impulse response that hold its direct sound.
+DIRECT_FRAMES = 4
 
 
 @cache
@@ -32,7 +37,7 @@ def voiceprint(speech: Floats) -> Floats:
 def enrolled(speeches: Sequence[Floats]) -> Floats:
     """The (dims,) model of a voice, from the speech of several windows, as it is and in made-up conditions."""
     rng = np.random.default_rng(0)
-    versions = [*speeches, *(elsewhere(speech, rng) for speech in speeches for _ in range(CONDITIONS))]
+    versions = [*speeches, *(heard(each, rng) for each in speeches for heard in [_in_a_room, _in_noise] * REPEATS)]
     return network().enrol(np.stack([voiceprint(each) for each in versions]))
 
 
@@ -42,13 +47,18 @@ def score(voice: Floats, speech: Floats) -> float:
     return (float(voiceprint(speech) @ voice) - threshold) / spread
 
 
-def elsewhere(speech: Floats, rng: np.random.Generator) -> Floats:
-    """Through a made-up room, and perhaps over a noise. Echoes and noises have random phases, so their powers add."""
-    echoes = mel_powers(np.pad(conditions.room(rng), mel.WINDOW))
-    # Over a few frames, since the powers of one are too ragged to stand for a band's gain.
-    heard: Floats = signal.fftconvolve(speech, echoes / mel.mel_filters(speech.shape[1]).sum(axis=0), axes=0)
-    heard = heard[2 : 2 + len(speech)].clip(0)
-    if rng.random() < RECIPE.ambient:
-        noise = mel_powers(conditions.noise(rng)[: len(speech) * mel.HOP])
-        heard += noise * (heard.mean() / noise.mean() * 10 ** (-rng.uniform(*RECIPE.snr_db) / 10))
+def _in_a_room(speech: Floats, rng: np.random.Generator) -> Floats:
+    """Each frame's power dies away as a made-up room's would. The echo meets the direct sound at a random phase."""
+    response = mel_powers(np.pad(conditions.room(rng), mel.WINDOW)).astype(float)
+    direct = speech * response[:DIRECT_FRAMES].sum(axis=0)
+    tail = np.pad(response[DIRECT_FRAMES:], ((1, 0), (0, 0)))
+    echo = signal.fftconvolve(speech.astype(float), tail, axes=0)[: len(speech)].clip(0)
+    along, across = np.sqrt(echo / 2) * rng.standard_normal((2, *speech.shape))
+    heard: Floats = (np.square(np.sqrt(direct) + along) + np.square(across)).astype(np.float32)
+    return heard
+
+
+def _in_noise(speech: Floats, rng: np.random.Generator) -> Floats:
+    noise = mel_powers(conditions.noise(rng)[: len(speech) * mel.HOP])
+    heard: Floats = speech + noise * (speech.mean() / noise.mean() * 10 ** (-rng.uniform(*RECIPE.snr_db) / 10))
     return heard

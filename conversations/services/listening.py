@@ -97,7 +97,7 @@ def wake(project: Project, user: User) -> None:
 def enrol(project: Project, user: User, features: Sequence[bytes]) -> Listener:
     """From windows in which they talk alone. It replaces any earlier voice."""
     with _changing(project, user) as listener:
-        _count(listener, len(features) * (1 + voiceprints.CONDITIONS), timezone.now())
+        _count(listener, len(features) * (1 + 2 * voiceprints.REPEATS), timezone.now())
     speeches = [speech for each in features if len(speech := speech_in(unpacked(each)))]
     if (voice_ms := sum(map(len, speeches)) * FRAME_MS) < LEAST_VOICE_MS:
         raise TooLittleVoice(voice_ms)
