@@ -35,6 +35,15 @@ class Features(serializers.Field[bytes, Any, str, Any]):
         raise serializers.ValidationError(f"A window's features are {SIZE:,} bytes in base64: 256 frames of 80 bands.")
 
 
+class Few(serializers.ListField):
+    """Counts its items before it reads them."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and len(data) > (self.max_length or 0):
+            raise serializers.ValidationError(f"Send at most {self.max_length} windows in one request.")
+        return super().to_internal_value(data)
+
+
 class SentWindow(Serializer):
     id = serializers.UUIDField(help_text="Made by the device, so that a retry saves once.")
     age_ms = serializers.IntegerField(min_value=0, help_text="How long before this request the window ended.")
@@ -42,11 +51,11 @@ class SentWindow(Serializer):
 
 
 class SentWindows(Serializer):
-    windows = serializers.ListField(child=SentWindow(), min_length=1, max_length=MOST_SENT)
+    windows = Few(child=SentWindow(), min_length=1, max_length=MOST_SENT)
 
 
 class VoiceSample(Serializer):
-    features = serializers.ListField(child=Features(), min_length=1, max_length=MOST_ENROLLED)
+    features = Few(child=Features(), min_length=1, max_length=MOST_ENROLLED)
 
 
 class VerdictSerializer(Serializer):
@@ -110,7 +119,7 @@ class Listening(InProject[Window]):
     @extend_schema(responses=LiveContextSerializer)
     def context(self, request: Request, **url: Any) -> Response:
         """The user's conversational context, as far as their device has heard it in the last 90 s."""
-        return Response(LiveContextSerializer(_context(listener_of(self.project, self.user))).data)
+        return Response(_context(listener_of(self.project, self.user)))
 
     def forget(self, request: Request, **url: Any) -> Response:
         """Delete the user's voice, windows and conversation."""
@@ -119,11 +128,11 @@ class Listening(InProject[Window]):
 
     @extend_schema(request=None, responses=ListeningStatus)
     def start(self, request: Request, **url: Any) -> Response:
-        return Response(ListeningStatus(_status(listening.start(self.project, self.user))).data)
+        return Response(_status(listening.start(self.project, self.user)))
 
     @extend_schema(request=None, responses=ListeningStatus)
     def stop(self, request: Request, **url: Any) -> Response:
-        return Response(ListeningStatus(_status(listening.stop(self.project, self.user))).data)
+        return Response(_status(listening.stop(self.project, self.user)))
 
     def list(self, request: Request, **url: Any) -> Response:
         """The verdicts on the user's windows, newest first."""
@@ -135,7 +144,7 @@ class Listening(InProject[Window]):
         """Send windows of features, and learn what to do next. Safe to repeat."""
         sent = [listening.Sent(**each) for each in self.read(SentWindows)["windows"]]
         listener, windows = listening.hear(self.project, self.user, sent)
-        return Response(HeardWindows(_status(listener) | {"windows": windows}).data)
+        return Response(_status(listener) | {"windows": VerdictSerializer(windows, many=True).data})
 
     @extend_schema(request=VoiceSample, responses=ListeningOverview)
     def enrol(self, request: Request, **url: Any) -> Response:
@@ -159,14 +168,16 @@ class Listening(InProject[Window]):
             "windows_kept": windows_of(self.project, self.user).count(),
             "method": METHOD + CLASSIC * (self.project.features == Project.Features.CLASSIC),
         }
-        return Response(ListeningOverview(status | facts).data)
+        return Response(status | facts)
 
 
 def _context(listener: Listener) -> dict[str, Any]:
-    return vars(context_in(listener)) | {"unlearnt": learnt_in(listener.project).missing}
+    told = {name: value for name, value in vars(context_in(listener)).items() if name != "vector"}
+    return told | {"unlearnt": learnt_in(listener.project).missing}
 
 
 def _status(listener: Listener) -> dict[str, Any]:
+    """A `ListeningStatus`, made by hand: building the serializers would take as long as finding the speech."""
     probing = probing_of(listener, now := timezone.now())
     orders = {"state": probing.state, "rest_ms": probing.rest_ms(on_clock(now)), **SCHEDULES[probing.state]._asdict()}
     return {"probing": orders, "context": _context(listener), "enrolled": voice_of(listener) is not None}

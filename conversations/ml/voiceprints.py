@@ -41,10 +41,10 @@ def enrolled(speeches: Sequence[Floats]) -> Floats:
     return network().enrol(np.stack([voiceprint(each) for each in versions]))
 
 
-def score(voice: Floats, speech: Floats) -> float:
-    """By how many deviations of other people's scores the speech passes the threshold for this voice."""
+def score(voice: Floats, heard: Floats) -> float:
+    """By how many deviations of other people's scores a voiceprint passes the threshold for this voice."""
     threshold, spread = network().scale
-    return (float(voiceprint(speech) @ voice) - threshold) / spread
+    return (float(heard @ voice) - threshold) / spread
 
 
 def _in_a_room(speech: Floats, rng: np.random.Generator) -> Floats:

@@ -31,7 +31,8 @@ class Learnt:
 
     @property
     def missing(self) -> list[str]:
-        return [name for key, name in LABELLED.items() if key not in self.readers]
+        known = {key for key, (_, reader) in self.readers.items() if isinstance(reader, Labeller)}
+        return [name for key, name in LABELLED.items() if key not in known]
 
 
 def learnt_in(project: Project) -> Learnt:

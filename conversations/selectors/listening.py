@@ -17,9 +17,9 @@ KEPT_HOURS = 24
 EPOCH, MS = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 
 
-def listener_of(project: Project, user: User) -> Listener:
-    """Unsaved, for someone who has neither listened nor enrolled."""
-    found = next(iter(Listener.objects.filter(project=project, user=user)), None) or Listener(user=user)
+def listener_of(project: Project, user: User, *only: str) -> Listener:
+    """Unsaved, for someone who has neither listened nor enrolled. `only` names the fields to read, if not all."""
+    found = next(iter(Listener.objects.filter(project=project, user=user).only(*only)), None) or Listener(user=user)
     found.project = project
     return found
 

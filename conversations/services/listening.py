@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
@@ -27,7 +27,8 @@ from ml.errors import EarmarkError
 
 #: A window that is older than this when it arrives is history.
 LATE_MS = 10_000
-MOST_A_MINUTE = 600
+#: Windows from one person. A few more may come singly, so that a backlog does not shut out the present.
+MOST_A_MINUTE, MORE_SINGLY = 600, 60
 LEAST_VOICE_MS = 15_000
 
 
@@ -49,27 +50,26 @@ class TooLittleVoice(EarmarkError):
 
 def hear(project: Project, user: User, sent: Sequence[Sent]) -> tuple[Listener, list[Window]]:
     """Judge and save windows, and return those that are young enough to keep, oldest first. Safe to repeat."""
-    now, listener = timezone.now(), listener_of(project, user)
+    now = timezone.now()
+    listener = listener_of(project, user, "voice", "voice_version", "minute", "sent")
     _count(listener, len(sent), now)  # to refuse before the work. It is counted again, and saved, under the lock
     voice, kept_ms = voice_of(listener), (now - kept_from()) // MS
-    young = sorted({each.id: each for each in sent if each.age_ms < kept_ms}.values(), key=lambda each: -each.age_ms)
+    young = sorted((each for each in sent if each.age_ms < kept_ms), key=lambda each: -each.age_ms)
     speeches = [speech_in(unpacked(each.features)) for each in young]
-    windows = [
+    judged = [
         Window(key=each.id, ended=now - each.age_ms * MS, speech_ms=len(speech) * FRAME_MS, score=_score(voice, speech))
         for each, speech in zip(young, speeches, strict=True)
     ]
-    to_read = None
+    windows, to_read = [], None
     with _changing(project, user) as listener:
         _count(listener, len(sent), now)
-        known = {each.key: each for each in listener.windows.filter(key__in=[each.id for each in young]).order_by()}
-        for window, speech in zip(windows, speeches, strict=True):
-            if window.key not in known:
-                window.listener = listener
-                window.save()
-                to_read = speech if _follow(listener, window, now) else to_read
+        for window, speech in zip(judged, speeches, strict=True):
+            windows.append(saved := _saved(listener, window))
+            if saved is window and _follow(listener, window, now):
+                to_read = speech
     if to_read is not None:
         _read(listener, to_read)
-    return listener, [known.get(window.key, window) for window in windows]
+    return listener, windows
 
 
 def start(project: Project, user: User) -> Listener:
@@ -136,19 +136,31 @@ def _changing(project: Project, user: User) -> Iterator[Listener]:
             project=project, user=user, defaults={"membership": lambda: project.memberships.filter(user=user).first()}
         )
         listener.project = project
+        before = vars(listener).copy()
         yield listener
-        listener.save()
+        listener.save(update_fields=[name for name, value in before.items() if getattr(listener, name) is not value])
+
+
+def _saved(listener: Listener, window: Window) -> Window:
+    """Itself, or what an earlier attempt saved."""
+    try:
+        with transaction.atomic():
+            window.listener = listener
+            window.save()
+    except IntegrityError:
+        return listener.windows.get(key=window.key)
+    return window
 
 
 def _count(listener: Listener, windows: int, now: datetime) -> None:
     minute, second = divmod(on_clock(now) // 1000, 60)
     listener.minute, listener.sent = minute, windows + (listener.sent if listener.minute == minute else 0)
-    if listener.sent > MOST_A_MINUTE:
+    if listener.sent > MOST_A_MINUTE + MORE_SINGLY * (windows == 1):
         raise Throttled(60 - second, f"The server hears at most {MOST_A_MINUTE} windows a minute from one person.")
 
 
 def _score(voice: Floats | None, speech: Floats) -> float | None:
-    return voiceprints.score(voice, speech) if voice is not None and len(speech) else None
+    return voiceprints.score(voice, voiceprints.voiceprint(speech)) if voice is not None and len(speech) else None
 
 
 def _set(listener: Listener, probing: Probing) -> None:
@@ -175,7 +187,6 @@ def _read(listener: Listener, speech: Floats) -> None:
     since_ms = listener.probing["since_ms"]
     if since_ms is None or (vector := readings.vector_of(listener.project, speech)) is None:
         return
-    latest = list(listener.windows.filter(ended__gt=moment_of(since_ms))[: readings.TURNS])
-    fields = readings.updated(listener, learnt_in(listener.project), vector, latest[::-1])
+    fields = readings.updated(listener, learnt_in(listener.project), vector)
     if Listener.objects.filter(pk=listener.pk, probing__since_ms=since_ms).update(**fields):
         vars(listener).update(fields)
