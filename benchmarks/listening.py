@@ -102,7 +102,7 @@ def silence() -> None:
     }
 
     def noise(clips: Sequence[Floats], length: int) -> Floats:
-        heard = stretch_of(clips, length, rooms[rng.integers(len(rooms))], rng) * gain(rng.uniform(-30, 0))
+        heard = stretch_of(clips, length, rooms[int(rng.integers(len(rooms)))], rng) * gain(rng.uniform(-30, 0))
         return heard + sounds["a quiet room"](length)
 
     corpus, kinds = Corpus(DATA, "test"), defaultdict(list)

@@ -76,7 +76,7 @@ def talk(
 
 def _lasting(turns: Sequence[Floats], length: int, rng: np.random.Generator) -> Iterator[Floats]:
     while length > 0:
-        yield (turn := turns[rng.integers(len(turns))])
+        yield (turn := turns[int(rng.integers(len(turns)))])
         length -= len(turn)
 
 

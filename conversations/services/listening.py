@@ -132,11 +132,11 @@ def discard_old() -> None:
 @contextmanager
 def _changing(project: Project, user: User) -> Iterator[Listener]:
     with transaction.atomic():
-        listener, _ = Listener.objects.select_for_update().get_or_create(
-            project=project, user=user, defaults={"membership": lambda: project.memberships.filter(user=user).first()}
-        )
+        listener, is_new = Listener.objects.select_for_update().get_or_create(project=project, user=user)
         listener.project = project
-        before = vars(listener).copy()
+        before = {field.attname: getattr(listener, field.attname) for field in Listener._meta.fields}
+        if is_new:
+            listener.membership = project.memberships.filter(user=user).first()
         yield listener
         listener.save(update_fields=[name for name, value in before.items() if getattr(listener, name) is not value])
 
