@@ -1,0 +1,1 @@
+"""Situations, rules and study tables. Nothing here knows of the database."""
