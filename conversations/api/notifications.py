@@ -63,7 +63,7 @@ class SurroundingsSerializer(Serializer):
                 raise EarmarkError(f'{problem}: leave out "{fields.word(name[:40] or '?')}". There are: {", ".join(self.fields)}.')
             if isinstance(value, list | dict):
                 raise EarmarkError(f"{name}: It must be a text or a number.")
-        texts = {name: str(value) for name, value in data.items() if value is not None}
+        texts = {name: str(value).encode(errors="replace").decode() for name, value in data.items() if value is not None}
         return fields.read(texts, fields.SURROUNDINGS | {"id": fields.word, "ask": fields.truth})
 
 

@@ -15,7 +15,7 @@ FEWEST_ANSWERS = 10
 #: It decides only if this many were given as things are now: talking, not talking, or with that unknown.
 #: One that has never met a conversation would otherwise ring in a meeting.
 FEWEST_ALIKE = 3
-STATES = {"yes": "in a conversation", "no": "outside a conversation", "": "while Earmark was not listening"}
+STATES = {"yes": "in a conversation", "no": "outside a conversation", "": "while Earmark is not listening"}
 #: A reason names up to this many fields, and none that added less than this share of what the first did.
 MOST_NAMED, LEAST_WEIGHT = 3, 1 / 4
 
@@ -77,7 +77,7 @@ def _learnt(situation: Situation, case: Case, learner: Learner) -> Decision:
     if not learner.forest:
         return _default(f"the forest needs {FEWEST_ANSWERS} answers and has {total}")
     if alike < FEWEST_ALIKE:
-        return _default(f"the forest needs {FEWEST_ALIKE} answers that were given {STATES[state]} and has {alike}")
+        return _default(f"the forest needs {FEWEST_ALIKE} answers given {STATES[state]} and has {alike}")
     answer, share, weights = learner.forest.judge(case)
     reason = f"From your {total:,} answers, {share:.0%} of the forest’s vote is for {answer}."
     if named := [_named(name, situation, case) for name, weight in weights if weight >= LEAST_WEIGHT * weights[0][1]]:

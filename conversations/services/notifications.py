@@ -13,6 +13,7 @@ from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
 from annotation.models import Project
+from annotation.services import erasures
 from conversations.ml.preferences import grow_and_test
 from conversations.models import Notification, Recipient
 from conversations.notifications.deciding import FEWEST_ANSWERS
@@ -94,9 +95,11 @@ def relearn(recipient: Recipient) -> None:
     row.filter(revision=revision).update(forest=forest.as_bytes() if forest else b"", accuracy=accuracy, learnt=states)
 
 
+@transaction.atomic
 def forget(project: Project, user: User) -> None:
     """Their rules, notifications, answers and forest."""
     Recipient.objects.filter(project=project, user=user).delete()
+    erasures.order(project)
 
 
 def _keep_newest(notifications: QuerySet[Notification], most: int) -> None:

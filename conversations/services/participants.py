@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation.models import Project
+from annotation.services import erasures
 from annotation.services.jobs import lock
 from annotation.templatetags.figures import count
 from conversations.models import Observation, Participant
@@ -116,6 +117,7 @@ def delete(project: Project, name: str | None = None) -> int:
     chosen = Participant.objects.filter(project=project)
     if name is not None and not (chosen := chosen.filter(name=name)):
         raise EarmarkError(f'The study has no participant "{name}".')
+    erasures.order(project)
     return chosen.delete()[1].get(Observation._meta.label, 0)
 
 
