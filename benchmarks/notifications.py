@@ -83,7 +83,9 @@ def report(*, is_control: bool) -> None:
         for each in figures(scores):
             f1 = f"{each.f1:.3f} ± {each.deviation:.3f}"
             rows.append([SAMPLES[sample], each.title, f1, _shown(each.over_none), _shown(each.over_flag)])
-    print(f"{PARTICIPANTS} simulated {'controls' if is_control else 'users'}, {time.process_time() - began:.0f} s of CPU")
+    print(
+        f"{PARTICIPANTS} simulated {'controls' if is_control else 'users'}, {time.process_time() - began:.0f} s of CPU"
+    )
     print_table(["Sample", "Context", "Weighted F1", "Gain over none", "Over the flag"], rows)
 
 

@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from annotation.models import Role
 from annotation.views.base import PAGES, Page
-from conversations.views import analysis, listening
+from conversations.views import analysis, listening, notifications
 
 PAGES |= {
     "conversations": Page(Role.VIEWER, tab="Turn-taking", folder="conversations", is_aside=True),
@@ -10,6 +10,8 @@ PAGES |= {
     "interruptibility": Page(Role.VIEWER, "conversations", "Interruptibility", folder="conversations"),
     "listen": Page(Role.ANNOTATOR, "conversations", "Listen", folder="conversations"),
     # Notifications
+    "notifications": Page(Role.ANNOTATOR, "conversations", "Notifications", folder="conversations"),
+    "study": Page(Role.REVIEWER, "conversations", "Notification study", folder="conversations"),
 }
 
 urlpatterns = [
@@ -21,4 +23,6 @@ urlpatterns = [
     path("projects/<str:name>/conversations/listen/manifest.json", listening.manifest, name="listen-manifest"),
     path("projects/<str:name>/conversations/listen/service-worker.js", listening.service_worker),
     # Notifications
+    path("projects/<str:name>/conversations/notifications/", notifications.notifications, name="notifications"),
+    path("projects/<str:name>/conversations/study/", notifications.study, name="study"),
 ]

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, replace
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -59,11 +58,17 @@ class SurroundingsSerializer(Serializer):
             if fields.key(name) == "location" or (name == "place" and isinstance(value, list | dict)):
                 raise EarmarkError(fields.NO_COORDINATES)
             if name not in self.fields:
-                problem = "Earmark takes no message content" if CONTENT.search(fields.key(name)) else "There is no such field"
-                raise EarmarkError(f'{problem}: leave out "{fields.word(name[:40] or '?')}". There are: {", ".join(self.fields)}.')
+                problem = (
+                    "Earmark takes no message content" if CONTENT.search(fields.key(name)) else "There is no such field"
+                )
+                raise EarmarkError(
+                    f'{problem}: leave out "{fields.word(name[:40] or "?")}". There are: {", ".join(self.fields)}.'
+                )
             if isinstance(value, list | dict):
                 raise EarmarkError(f"{name}: It must be a text or a number.")
-        texts = {name: str(value).encode(errors="replace").decode() for name, value in data.items() if value is not None}
+        texts = {
+            name: str(value).encode(errors="replace").decode() for name, value in data.items() if value is not None
+        }
         return fields.read(texts, fields.SURROUNDINGS | {"id": fields.word, "ask": fields.truth})
 
 
@@ -141,7 +146,9 @@ class Notifications(mixins.RetrieveModelMixin, InProject[Notification]):
     queryset = Notification.objects.none()
     serializer_class = NotificationSerializer
     pagination_class = Pages
-    needs = Needs(annotator=["list", "retrieve", "create", "trial", "answer", "dismiss", "forest", "export"], viewer=["forget"])
+    needs = Needs(
+        annotator=["list", "retrieve", "create", "trial", "answer", "dismiss", "forest", "export"], viewer=["forget"]
+    )
 
     def get_queryset(self) -> QuerySet[Notification]:
         return selectors.notifications_of(self.project, self.user).defer("vector")
@@ -150,7 +157,9 @@ class Notifications(mixins.RetrieveModelMixin, InProject[Notification]):
     def list(self, request: Request, **url: Any) -> Response:
         """Newest first."""
         own = self.get_queryset()
-        page = self.paginate_queryset(selectors.waiting(own) if self.read(WaitingSerializer, request.query_params)["waiting"] else own)
+        page = self.paginate_queryset(
+            selectors.waiting(own) if self.read(WaitingSerializer, request.query_params)["waiting"] else own
+        )
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     @extend_schema(request=IncomingSerializer, responses={200: NotificationSerializer})

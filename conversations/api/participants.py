@@ -109,7 +109,9 @@ class Participants(mixins.ListModelMixin, InProject[Participant]):
         """Import a study table. If any line has an error, nothing is imported."""
         asked = self.read(TableSerializer)
         read = table.read(asked["file"].name, asked["file"].read())
-        return Response(ImportedSerializer(participants.import_table(self.project, read, dry_run=asked["dry_run"])).data)
+        return Response(
+            ImportedSerializer(participants.import_table(self.project, read, dry_run=asked["dry_run"])).data
+        )
 
     @load.mapping.delete
     def clear(self, request: Request, **url: Any) -> Response:

@@ -4,6 +4,8 @@ from rest_framework.routers import SimpleRouter
 from conversations.api.analysis import Conversations
 from conversations.api.interruptibility import Plots
 from conversations.api.listening import Listening
+from conversations.api.notifications import Notifications, Rules
+from conversations.api.participants import Participants
 
 project = SimpleRouter(use_regex_path=False)
 
@@ -22,6 +24,9 @@ live = [
 ]
 
 # Notifications
+project.register("notifications", Notifications, "notifications")
+project.register("notification-rules", Rules, "notification-rules")
+project.register("notification-study", Participants, "notification-study")
 
 app_name = "conversations-api"
 urlpatterns = [*project.urls, *live]

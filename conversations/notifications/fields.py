@@ -101,7 +101,9 @@ def weekday(text: str) -> int:
     for day, name in enumerate(WEEKDAYS):
         if len(text) > 1 and name.casefold().startswith(text.casefold()):
             return day
-    raise EarmarkError(f'"{text[:40]}" is no day’s name. Write it like Monday or Mon: programs number the days differently.')
+    raise EarmarkError(
+        f'"{text[:40]}" is no day’s name. Write it like Monday or Mon: programs number the days differently.'
+    )
 
 
 def hour(text: str) -> float:

@@ -27,7 +27,9 @@ from ml.errors import EarmarkError
 
 LONGEST_RULE = 300
 A_CONDITION = 'a condition, such as "in a formal conversation", "from family", "driving", "at home" or "after 22:00"'
-MIXED = 'This joins conditions both with "or" and with "and" or a comma, which can be read in two ways. Write two rules.'
+MIXED = (
+    'This joins conditions both with "or" and with "and" or a comma, which can be read in two ways. Write two rules.'
+)
 ENTRY = "a|an|my|the? calendar_entry|calendar_event|appointment|meeting"
 BEFORE, AFTER = "minutes_to_next_entry", "minutes_since_last_entry"
 DAYS = {
@@ -88,7 +90,9 @@ CONDITIONS: dict[str, Callable[..., Condition]] = {
 }
 
 
-def understand(text: str, vocabulary: Vocabulary, groups: Collection[str] = (), places: Collection[str] = ()) -> Reading:
+def understand(
+    text: str, vocabulary: Vocabulary, groups: Collection[str] = (), places: Collection[str] = ()
+) -> Reading:
     """`groups` and `places` are those that notifications have had, which need no quotation marks."""
     if fields.PAIR.search(text):
         raise EarmarkError(fields.NO_COORDINATES)

@@ -84,7 +84,9 @@ class Sentence:
         at = max(at for at, expected in self.expected.items() if expected)
         word, before = self.token(at), " ".join(self.tokens[max(0, at - 4) : at]).replace(" ,", ",")
         where = f'after "{before}"' if before else "at the start"
-        problem = f'"{word.strip('"') or word}" is not understood {where}.' if word else f"The rule ends too soon, {where}."
+        problem = (
+            f'"{word.strip('"') or word}" is not understood {where}.' if word else f"The rule ends too soon, {where}."
+        )
         guess = "".join(f' Did you mean "{each}"?' for each in get_close_matches(word, self._spellings[at], 1, 0.8))
         choices = [each for each in self.expected[at] if each not in FILLERS] or self.expected[at]
         return EarmarkError(f"{problem}{guess} There could stand: {'; '.join(choices)}.")

@@ -105,7 +105,9 @@ def _participants(comparisons: Sequence[Comparison], f1: str) -> Iterator[list[s
     yield ["sample", "context", "participant", f1]
     for each in comparisons:
         for figure in each.figures:
-            yield from ([each.sample, figure.context, escape(name), f"{score:.4f}"] for name, score in figure.each.items())
+            yield from (
+                [each.sample, figure.context, escape(name), f"{score:.4f}"] for name, score in figure.each.items()
+            )
 
 
 #: Each gives a header and rows, given the name of the F1.

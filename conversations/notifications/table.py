@@ -25,9 +25,7 @@ MOST_ANSWERS = 5000
 LONGEST_VECTOR = 8192
 #: The thesis asked how suitable each of these would have been.
 SCORED = tuple(map(str, (Modality.RING, Modality.CHIME, Modality.VIBRATE, Modality.LIGHT)))
-NO_HEADER = (
-    'No header names the columns. It needs "participant", and either "answer" or "ring", "chime", "vibrate" and "light".'
-)
+NO_HEADER = f'No header names the columns. It needs "participant", and either "answer" or all of {", ".join(SCORED)}.'
 OTHER_NAMES = {
     "participant_id": "participant", "subject": "participant", "notification_id": "id", "modality": "answer",
     "time": "local_time", "hour_of_day": "hour", "day_of_week": "weekday", "location": "place",
@@ -162,7 +160,9 @@ class Sheet:
 
     def _line(self, line: int, cells: list[str]) -> None:
         if any(cells[len(self._header) :]):
-            raise EarmarkError("It has more cells than the header. Put quotation marks around any that hold the separator.")
+            raise EarmarkError(
+                "It has more cells than the header. Put quotation marks around any that hold the separator."
+            )
         cells += [""] * (len(self._header) - len(cells))
         texts = {name: unescape(cells[at]) for name, at in self._at.items()}
         # Files that are joined end to end repeat the header.
@@ -197,8 +197,7 @@ class Sheet:
 
 
 def _situation(values: dict[str, Any]) -> Situation:
-    if "type" in values or "speech_event" in values:
-        if not values.setdefault("talking", True):
-            raise EarmarkError('It names a type or speech event, though "talking" is no. Clear one of them.')
+    if ("type" in values or "speech_event" in values) and not values.setdefault("talking", True):
+        raise EarmarkError('It names a type or speech event, though "talking" is no. Clear one of them.')
     ratings = {name: values.pop(key) for name in RATINGS if (key := name.replace(" ", "_")) in values}
     return Situation(**values, ratings=ratings)

@@ -102,7 +102,9 @@ def explained_rules(project: Project, user: User) -> list[Explained]:
                 warnings.append("The project has no conversation tiers yet, so it cannot tell a conversation’s kind.")
             elif isinstance(part, OneOf) and (seen := met.get(part.subject)):
                 what = part.subject.replace("_", " ")
-                warnings += [f"No notification has had the {what} “{each}” yet." for each in part.values if each not in seen]
+                warnings += [
+                    f"No notification has had the {what} “{each}” yet." for each in part.values if each not in seen
+                ]
         if not (last_word or reading.when or reading.unless):
             last_word = rule.position
         explained.append(Explained(rule, reading.modality, reading.words(vocabulary), list(dict.fromkeys(warnings))))

@@ -12,13 +12,29 @@ from annotation.templatetags.figures import count
 from conversations.ml.comparison import FEWEST_ANSWERS, FOLDS
 from conversations.ml.preferences import COMPONENTS, TREES
 from conversations.models import Participant
-from conversations.notifications.report import ALL, CONTEXTS, DESCRIBED, DURING, FLAG, NONE, SAMPLES, VECTOR, TABLES, Comparison, Trial, figures
+from conversations.notifications.report import (
+    ALL,
+    CONTEXTS,
+    DESCRIBED,
+    DURING,
+    FLAG,
+    NONE,
+    SAMPLES,
+    TABLES,
+    VECTOR,
+    Comparison,
+    Trial,
+    figures,
+)
 from conversations.notifications.situations import Modality, Situation
 from conversations.notifications.table import Entry
 from conversations.selectors.listening import floats_in
 from ml.errors import EarmarkError
 
-AVERAGES = {"weighted": "weighted by how often each answer was given", "macro": "with every answer counting alike"}
+AVERAGES = {
+    "weighted": "with each answer counting as often as it was given",
+    "macro": "with every answer counting alike",
+}
 #: The rows that have something for a context to add.
 HAVING = {
     FLAG: Q(observations__is_talking__isnull=False),
@@ -81,11 +97,12 @@ class Report:
     @property
     def method(self) -> str:
         return (
-            f"Each participant has a forest of {TREES} trees, tested by stratified {FOLDS}-fold cross-validation. F1 is of "
-            f"all folds’ predictions together, averaged over the answers ({self.average}: {AVERAGES[self.average]}), "
-            f"then over participants. The vector is cut to {COMPONENTS} principal components inside each fold. A gain is "
-            "a mean difference within participants, with its 95% interval, and p is from Wilcoxon’s signed-rank test, "
-            "not corrected for the number of comparisons. Compare figures within a table, never across the two."
+            f"Each participant has a forest of {TREES} trees, tested by stratified {FOLDS}-fold cross-validation. "
+            f"The {self.average} F1 is of all folds’ predictions together, {AVERAGES[self.average]}, and is then "
+            f"averaged over participants. The vector is cut to {COMPONENTS} principal components inside each fold. "
+            "A gain is a mean difference within participants, with its 95% interval. Its p is from Wilcoxon’s "
+            "signed-rank test, and is not corrected for the number of comparisons. "
+            "Compare figures within one sample of notifications, never across the two."
         )
 
     @cached_property
@@ -107,7 +124,9 @@ class Report:
         total, remarks = sum(getattr(each, sample) for each in kept), [ABOUT[sample]]
         if left_out := [each.name for each in self.participants if not _has_enough(each, sample)]:
             names = ", ".join(left_out[:20]) + ", …" * (len(left_out) > 20)
-            remarks.append(f"Left out {count(len(left_out), 'participant')} with under {FEWEST_ANSWERS} such answers: {names}.")
+            remarks.append(
+                f"Left out {count(len(left_out), 'participant')} with under {FEWEST_ANSWERS} such answers: {names}."
+            )
         for context in (DESCRIBED, VECTOR) if kept else ():
             if not (having := self._having[sample][context]):
                 remarks.append(f"{CONTEXTS[context]} is not compared: none of these rows has any.")

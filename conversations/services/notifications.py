@@ -32,9 +32,13 @@ MOST_UNANSWERED = 1000
 
 def held_recipient(project: Project, user: User) -> Recipient:
     """Until the transaction ends, nothing else changes this person's preferences."""
-    return Recipient.objects.select_for_update().defer("forest").get_or_create(
-        project=project, user=user, defaults={"membership": lambda: project.memberships.filter(user=user).first()}
-    )[0]
+    return (
+        Recipient.objects.select_for_update()
+        .defer("forest")
+        .get_or_create(
+            project=project, user=user, defaults={"membership": lambda: project.memberships.filter(user=user).first()}
+        )[0]
+    )
 
 
 def as_bytes(vector: Floats | None) -> bytes:
@@ -45,14 +49,23 @@ def notify(project: Project, user: User, *, id: str = "", ask: bool = True, **su
     """An `id` that is known gets its first decision again."""
     if id and (earlier := selectors.notifications_of(project, user).filter(key=id).first()):
         return earlier
-    vocabulary, (situation, vector) = selectors.vocabulary_of(project), selectors.situation_now(project, user, surroundings)
+    vocabulary, (situation, vector) = (
+        selectors.vocabulary_of(project),
+        selectors.situation_now(project, user, surroundings),
+    )
     decision = selectors.decision_for(project, user, situation, vector, vocabulary)
-    row = {"situation": asdict(situation), "labels": vocabulary.ids(situation), "vector": as_bytes(vector if ask else None)}
+    row = {
+        "situation": asdict(situation),
+        "labels": vocabulary.ids(situation),
+        "vector": as_bytes(vector if ask else None),
+    }
     with transaction.atomic():
         own = held_recipient(project, user).notifications
         if own.filter(created__gt=timezone.now() - timedelta(minutes=1)).count() >= MOST_A_MINUTE:
             raise Throttled(60, f"Earmark decides at most {MOST_A_MINUTE} notifications a minute for one person.")
-        notification, _ = own.get_or_create(key=id or str(uuid4()), defaults=row | decision._asdict() | {"is_asked": ask})
+        notification, _ = own.get_or_create(
+            key=id or str(uuid4()), defaults=row | decision._asdict() | {"is_asked": ask}
+        )
         newest = list(selectors.waiting(own.all()).values_list("pk", flat=True)[:MOST_PROMPTS])
         own.filter(is_asked=True).exclude(pk__in=newest).update(is_asked=False, vector=b"")
         _keep_newest(own.filter(answer="", is_asked=False), MOST_UNANSWERED)

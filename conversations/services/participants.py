@@ -56,7 +56,9 @@ def import_table(project: Project, table: StudyTable, *, dry_run: bool = False) 
         by_name[entry.participant].append(entry)
     there = Participant.objects.filter(project=project)
     if len({*by_name, *there.values_list("name", flat=True)}) > MOST_PARTICIPANTS:
-        raise EarmarkError(f'A study has at most {MOST_PARTICIPANTS:,} participants. Is "participant" the right column?')
+        raise EarmarkError(
+            f'A study has at most {MOST_PARTICIPANTS:,} participants. Is "participant" the right column?'
+        )
     imported = Imported(dry_run, len(by_name), table.remarks)
     for name, entries in by_name.items():
         _merge(there.get_or_create(project=project, name=name)[0], _rows(table.name, entries), table.name, imported)
@@ -97,7 +99,9 @@ def _merge(participant: Participant, rows: dict[str, Observation], source: str, 
     changed = [row.key for row in fresh if row.key in digests]
     removed = set(own.filter(source=source).values_list("key", flat=True)) - set(rows)
     if len(digests.keys() - removed | rows.keys()) > MOST_ANSWERS:
-        raise EarmarkError(f'"{participant}" would have more than {MOST_ANSWERS:,} rows, which is the most for one person.')
+        raise EarmarkError(
+            f'"{participant}" would have more than {MOST_ANSWERS:,} rows, which is the most for one person.'
+        )
     own.filter(key__in=[*changed, *removed]).delete()
     for row in fresh:
         row.participant = participant

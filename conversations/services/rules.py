@@ -46,7 +46,9 @@ def delete(rule: Rule) -> None:
 
 def _understood(project: Project, user: User, text: str, others: list[Rule]) -> dict[str, Any]:
     text = " ".join(text.split())
-    reading = understand(text, vocabulary_of(project), *(values_met(project, user, each) for each in ("sender_group", "place")))
+    reading = understand(
+        text, vocabulary_of(project), *(values_met(project, user, each) for each in ("sender_group", "place"))
+    )
     stored = msgspec.json.decode(msgspec.json.encode(reading))
     if twin := next((each for each in others if each.reading == stored), None):
         raise EarmarkError(f"Rule {twin.position} says that already.")

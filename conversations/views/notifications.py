@@ -44,7 +44,12 @@ def notifications(request: HttpRequest, project: Project) -> Context:
 def study(request: HttpRequest, project: Project) -> Context:
     average = asked if (asked := request.GET.get("average", "")) in AVERAGES else "weighted"
     columns = [each for each in table.WRITTEN if each not in ("participant", "answer")]
-    return {"report": Report(project, average), "averages": list(AVERAGES), "fewest": FEWEST_ANSWERS, "columns": columns}
+    return {
+        "report": Report(project, average),
+        "averages": list(AVERAGES),
+        "fewest": FEWEST_ANSWERS,
+        "columns": columns,
+    }
 
 
 def _facts(notification: Notification) -> list[str]:

@@ -1,5 +1,6 @@
 """A project that has one of everything that a URL can name."""
 
+from functools import cache
 from uuid import uuid4
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -7,6 +8,7 @@ from rest_framework.test import APIClient
 
 from annotation.models import Change
 from annotation.services import jobs, people
+from conversations.services import notifications, rules
 from tests.annotation.helpers import HEADER, load, name_speakers, say, turn, voice_at
 from tests.sounds import LOW, turns, wav
 from webapp.accounts import tokens
@@ -34,6 +36,17 @@ def furnish(talk, annotator, folder):
         assert response.status_code < 300, response.content
         return response.json() if response.content else None
 
+    @cache
+    def preferences(user):
+        rule, notification = rules.add(project, user, text="vibrate"), notifications.notify(project, user)
+        return {"own_rule": rule.pk, "own_notification": notification.pk}
+
+    def own_ids(user):
+        if not user:
+            return {"own_token": 1}
+        return {"own_token": (user.tokens.first() or tokens.create(user, "own")[0]).pk, **preferences(user)}
+
+    post("notification-study/table", form="multipart", file=SimpleUploadedFile("a.csv", b"participant,answer\na,ring"))
     sample = SimpleUploadedFile("low.wav", wav(folder / "low.wav", turns([LOW] * 2)).read_bytes())
     place = {"recording": talk.pk, "start_ms": 500, "end_ms": 1500}
     load(project, f"{HEADER}talk.wav,2.5,3.5,event,laugh\n")
@@ -67,7 +80,9 @@ def furnish(talk, annotator, folder):
         "simulation": post("simulations", tier=tier, strategies=["random"], budget=4, batch=2, fold_count=2, seeds=1)[
             "id"
         ],
-        "own": lambda user: {"own_token": (user.tokens.first() or tokens.create(user, "own")[0]).pk if user else 1},
+        "participant": client_of(owner).get("/api/projects/study/notification-study/").json()["results"][0]["id"],
+        **preferences(annotator),
+        "own": own_ids,
     }
     post("clusters")
     jobs.train_now(project)
