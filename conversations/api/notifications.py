@@ -117,7 +117,7 @@ class WaitingSerializer(Serializer):
     waiting = serializers.BooleanField(default=False, help_text="Only those whose prompt waits for an answer.")
 
 
-class AnswerSerializer(Serializer):
+class PreferenceSerializer(Serializer):
     answer = serializers.CharField(help_text=MODALITY)
     type = text("What the conversation’s type really was.")
     affect = text("What the affect really was.")
@@ -184,16 +184,17 @@ class Notifications(mixins.RetrieveModelMixin, InProject[Notification]):
         decision = selectors.decision_for(self.project, self.user, situation, vector, vocabulary)
         return Response(DecisionSerializer(decision._asdict() | {"situation": situation}).data)
 
-    @extend_schema(request=AnswerSerializer)
+    @extend_schema(request=PreferenceSerializer)
     @action(["PUT"], detail=True)
     def answer(self, request: Request, **url: Any) -> Response:
         """Say how it should have arrived. The forest has learnt from that when this returns."""
-        asked, notification = self.read(AnswerSerializer), self.get_object()
+        asked, notification = self.read(PreferenceSerializer), self.get_object()
         terms = terms_named(asked, selectors.vocabulary_of(self.project))
         corrections = {subject: (term.name, term.id) for subject, term in terms.items()}
         notifications.answer(notification, fields.modality(asked["answer"]), corrections)
         return self.reply(notification)
 
+    @extend_schema(responses={204: None})
     @answer.mapping.delete
     def dismiss(self, request: Request, **url: Any) -> Response:
         """Drop its prompt, or take back its answer."""
@@ -212,6 +213,7 @@ class Notifications(mixins.RetrieveModelMixin, InProject[Notification]):
         content = "".join(table.write(selectors.entries_of(self.project, self.user))).encode()
         return attachment(content, f"{self.project}-answers-{self.user}", "csv")
 
+    @extend_schema(responses={204: None})
     @export.mapping.delete
     def forget(self, request: Request, **url: Any) -> Response:
         """Delete your rules, notifications, answers and forest."""

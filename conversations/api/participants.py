@@ -113,6 +113,7 @@ class Participants(mixins.ListModelMixin, InProject[Participant]):
             ImportedSerializer(participants.import_table(self.project, read, dry_run=asked["dry_run"])).data
         )
 
+    @extend_schema(responses={204: None})
     @load.mapping.delete
     def clear(self, request: Request, **url: Any) -> Response:
         """Delete every participant’s rows."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ml.arrays import Floats
 from ml.forests import Trees, arrays_of, descent, leaves
@@ -91,7 +92,8 @@ def _principal(vectors: list[Floats]) -> tuple[Floats, Floats]:
 
     centre, spread = alike.mean(axis=0), alike.std(axis=0)
     spread[spread < 1e-6] = np.inf
-    axes = randomized_svd((alike - centre) / spread, min(COMPONENTS, len(centre)), n_iter=2, random_state=0)[2]
+    with threadpool_limits(1, "blas"):  # on so few rows, threads only wait for each other
+        axes = randomized_svd((alike - centre) / spread, min(COMPONENTS, len(centre)), n_iter=2, random_state=0)[2]
     return centre, axes / spread
 
 

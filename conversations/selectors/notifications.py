@@ -65,9 +65,9 @@ def _terms(tier: Tier | None, usual: tuple[str, ...] = ()) -> list[Term]:
     labels, first_names = tier.labels.all(), {}
     if missing := set(usual) - {label.name for label in labels}:
         # The history knows which label "formal goal-directed" has become.
-        changes = {"change__project": tier.project_id, "change__kind": Change.Kind.SCHEME}
-        renames = Patch.objects.filter(model="annotation.label", before__name__in=missing, **changes)
-        first_names = {id: before["name"] for ids, before in renames.values_list("keys", "before") for id in ids}
+        patches = Patch.objects.filter(change__project=tier.project_id, change__kind=Change.Kind.SCHEME)
+        renames = patches.filter(model="annotation.label", before__has_key="name").values_list("keys", "before")
+        first_names = {id: old["name"] for ids, old in renames if old["name"] in missing for id in ids}
     return [Term(label.name, label.pk, first_names.get(label.pk, "")) for label in labels]
 
 

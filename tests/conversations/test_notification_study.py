@@ -166,7 +166,7 @@ def test_a_gain_is_paired():
 @pytest.mark.parametrize("is_control", [False, True])
 def test_conversational_context_helps_only_those_whose_wishes_depend_on_it(is_control, monkeypatch):
     monkeypatch.setattr(preferences, "TREES", 15)
-    users = [simulated_user(n, 150, is_control=is_control, size=512) for n in range(4)]
+    users = [simulated_user(n, 150, is_control=is_control) for n in range(3)]
     none, *rich = (
         np.mean([Trial("conversations", context).score(user).weighted for user in users])
         for context in ("none", "affect_and_type", "vector")

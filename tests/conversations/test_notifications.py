@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 from sklearn.ensemble import RandomForestClassifier
 
+from annotation.models import Label
 from annotation.services import members, tiers
 from benchmarks.notifications import simulated_user
 from conversations.ml.preferences import Forest, grow
@@ -48,8 +49,9 @@ def waiting(api):
     return [each["id"] for each in api.get(f"{URL}?waiting=true").json()["results"]]
 
 
-def rename(project, old, new):
-    tiers.change_label(project.tiers.get(name="conversation type").labels.get(name=old), name=new)
+def rename(api, old, new):
+    label = Label.objects.get(tier__name="conversation type", name=old)
+    assert api.patch(f"/api/projects/study/labels/{label.pk}/", {"name": new}).status_code == 200
 
 
 def test_a_token_and_an_empty_body_get_the_explained_default(project, owner):
@@ -177,7 +179,7 @@ def test_the_forest_learns_explains_itself_and_outlives_a_rename(api, project, h
         decision = notify(api, sender_group=["family", "work", "friends"][n % 3])
         assert decision["decided_by"] == ("default" if n < 10 else "forest")
         answer(api, decision, ["light", "ring"][n % 2])
-    rename(project, FORMAL, "meeting")
+    rename(api, FORMAL, "meeting")
     hear(in_conversation=True, type="meeting")
     decision = notify(api, sender_group="work")
     assert decision["modality"] == "light"
@@ -240,8 +242,8 @@ def test_rules_follow_a_renamed_label_and_warn_of_one_that_is_gone(api, project,
     assert "no conversation tiers" in api.post(RULES, {"text": EXAMPLE}).json()["warnings"][0]
     studies.add_template(project)
     api.post(RULES, {"text": "when the type is superficial, ring"})
-    rename(project, FORMAL, "meeting")
-    rename(project, "superficial", "chat")
+    rename(api, FORMAL, "meeting")
+    rename(api, "superficial", "chat")
     for type, modality in (("meeting", "light"), ("chat", "ring"), ("informal", "vibrate")):
         hear(in_conversation=True, type=type)
         assert notify(api)["modality"] == modality
@@ -266,7 +268,7 @@ def test_answers_are_exported_as_a_study_table_with_their_corrections(api, proje
     assert answer(api, decision, "later", type="chat").status_code == 400
     answer(api, decision, "later", type=FORMAL)
     notify(api)
-    rename(project, FORMAL, "meeting")
+    rename(api, FORMAL, "meeting")
     content = api.get(f"{URL}mine/").content
     assert b"'=1+1" in content
     [(participant, id, situation, vector, given)] = table.read("mine.csv", content).entries
