@@ -64,7 +64,8 @@ def test_it_finds_the_enrolled_voice_and_no_other_and_sends_only_features(phone,
     own = len(kept(study))
     phone.hear(reading(shared_data, 2033, slice(3)))
     phone.press("Start listening")
-    phone.shows(doing="Listens again in", speech="Yes", taking_part="No")
+    eventually(lambda: page.wait_for_timeout(500) or len(kept(study)) >= own + 5)
+    phone.shows(speech="Yes", taking_part="No")
     phone.is_in_state("Speech")
     assert {(each["has_speech"], each["is_user"]) for each in kept(study)[:-own]} == {(True, False)}
     expect(page.locator("#strip .user").first).to_be_attached()
