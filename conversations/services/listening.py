@@ -24,6 +24,7 @@ from conversations.selectors.listening import MS, kept_from, listener_of, moment
 from conversations.services import readings
 from ml.arrays import Floats
 from ml.errors import EarmarkError
+from ml.learning.learn import threads_for
 
 #: A window that is older than this when it arrives is history.
 LATE_MS = 10_000
@@ -48,6 +49,14 @@ class TooLittleVoice(EarmarkError):
         )
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """The products are small, and idle threads of the BLAS would spin for longer than they take."""
+    with threads_for(0):
+        yield
+
+
+@_on_one_thread()
 def hear(project: Project, user: User, sent: Sequence[Sent]) -> tuple[Listener, list[Window]]:
     """Judge and save windows, and return those that are young enough to keep, oldest first. Safe to repeat."""
     now = timezone.now()
@@ -94,6 +103,7 @@ def wake(project: Project, user: User) -> None:
             _set(listener, probing_of(listener, now).woken(on_clock(now)))
 
 
+@_on_one_thread()
 def enrol(project: Project, user: User, features: Sequence[bytes]) -> Listener:
     """From windows in which they talk alone. It replaces any earlier voice."""
     with _changing(project, user) as listener:
