@@ -15,7 +15,7 @@ from annotation.selectors.exports import Options
 from conversations.ml.figures import Lengths, Part, parts
 from conversations.ml.said import SAID, STRETCH, Answer, covering, prevailing, traced
 from conversations.ml.turns import Conversation, Talk, conversations, total_ms
-from conversations.selectors.descriptions import AFFECT
+from conversations.selectors.descriptions import tells_of_affect
 from conversations.selectors.studies import study_of
 from conversations.services.studies import checked_gap
 from conversations.taxonomy import UNIT
@@ -77,7 +77,7 @@ def write(corpus: Corpus) -> Iterator[File]:
 
 
 def _is_column(tier: Tier | TierInfo) -> bool:
-    return tier.kind != TEXT and not tier.role and (tier.unit == UNIT or tier.name.casefold() in AFFECT)
+    return tier.kind != TEXT and (tier.unit == UNIT or tells_of_affect(tier))
 
 
 def _title(tier: TierInfo) -> str:

@@ -28,10 +28,11 @@ HINTS = {
 
 @project_page
 def export(request: HttpRequest, project: Project) -> Context:
+    formats = {name: format_named(name) for name in export_names()}
     return {
         "tiers": tier_progress(project, project.tiers.all()),
         "activity": activity(project),
-        "formats": [(name, each := format_named(name), each.hint or HINTS[name]) for name in export_names()],
+        "formats": [(name, each, each.hint or HINTS[name], bool(each.suit)) for name, each in formats.items()],
         "annotators": annotators_of(project),
         "speakers": speakers_of(project),
         "releases": project.releases.select_related("author"),

@@ -1,4 +1,4 @@
-"""A whole project's conversations at once. It finds what `turns` does, for a million intervals in about a second."""
+"""A whole project's conversations at once. It finds what `turns` does, but on arrays, for a million intervals."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.formats.rows import TierInfo
 from annotation.models import Label, Project, Recording, Role, Tier
 from annotation.services.tiers import RATING_TIERS
 from annotation.services.veil import Veil
@@ -21,8 +22,6 @@ from ml.arrays import Ints, Mask, Records
 from ml.learning.coverage import touched
 from ml.time import Span
 
-#: The tiers that tell of affect, by name.
-AFFECT = ("affect", *RATING_TIERS)
 #: In the place of a speaker whom an annotator may still be asked about.
 VEILED = Label(pk=0, name="(hidden)", colour="#8a918f")
 
@@ -118,7 +117,7 @@ class Reader:
 
     @cached_property
     def affect_tiers(self) -> list[Tier]:
-        return [tier for tier in self._tiers if not tier.unit and tier.name.casefold() in AFFECT]
+        return [tier for tier in self._tiers if tells_of_affect(tier)]
 
     def described(self, survey: Survey, rows: Sequence[int] | Ints) -> list[Description]:
         spans, speech = survey.spans[np.array(rows, int)], [survey.said_in(row).copy() for row in rows]
@@ -162,6 +161,10 @@ class Reader:
         hidden, by_people = np.zeros(len(said), bool), ~said["suggested"]
         hidden[by_people] = self.veil.hides(tier, said[by_people])
         return hidden
+
+
+def tells_of_affect(tier: Tier | TierInfo) -> bool:
+    return not (tier.role or tier.unit) and tier.name.casefold() in ("affect", *RATING_TIERS)
 
 
 def _values(answers: dict[Tier, dict[int, Answer]], at: int) -> list[Value]:

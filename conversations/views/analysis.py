@@ -99,6 +99,7 @@ def _reading(request: HttpRequest, project: Project) -> tuple[Reader, Context]:
     return reader, {
         "reader": reader,
         "gap": cell(gap_ms / 1000),
+        "own_gap": cell(study.gap_ms / 1000),
         "problem": problem,
         "study": study,
         "is_the_projects": (gap_ms, reader.suggestions) == (study.gap_ms, study.with_suggestions),

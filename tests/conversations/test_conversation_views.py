@@ -1,5 +1,6 @@
 """Conversations and the plots of interruptibility, in the API and on the pages."""
 
+import re
 from uuid import uuid4
 
 import pytest
@@ -7,7 +8,9 @@ import pytest
 from annotation.models import BlindItem, Project
 from annotation.services import annotations, jobs, tiers
 from conversations.selectors import surveys
+from conversations.selectors.talk import Suggestions, published, speaker_tier, talk_in
 from conversations.services import studies
+from ml.speaker.known import SOMEONE_NEW
 from ml.time import Span
 from tests.annotation.furnished import client_of
 from tests.annotation.helpers import add, name_speakers, say, turn, voice_at
@@ -113,6 +116,16 @@ def test_suggestions_follow_the_project_the_request_and_each_round(project, talk
     assert "hides its suggestions" in api.get(f"{PAGES}conversations/").text
 
 
+def test_a_voice_that_matches_nobody_is_no_talk(project, talk):
+    name_speakers(talk)
+    project.refresh_from_db()
+    stored, pool = published(speaker_tier(project))
+    assert len(talk_in(project, None, Suggestions(stored, pool))[talk.pk]) == 24
+    unknown = stored.copy()
+    unknown[-2:] = (0, 0.9, SOMEONE_NEW)
+    assert len(talk_in(project, None, Suggestions(unknown, pool))[talk.pk]) == 22
+
+
 def test_an_annotator_is_not_shown_an_answer_that_they_may_be_asked_for(project, talk, team, colleague):
     Project.objects.update(blind_share=100)
     secret = say(talk, turn(0), "speaker", "Secret", team[0])
@@ -145,6 +158,17 @@ def test_a_page_names_a_bad_gap_and_keeps_names_as_text(project, chat, api):
     for path in ("conversations/", f"conversations/{chat.pk}/0/"):
         text = api.get(f"{PAGES}{path}?gap=0.2").text
         assert ("from 1 second to 24 hours" in text, "&lt;b&gt;x" in text, "<b>x" in text) == (True, True, False)
+
+
+def test_a_long_conversation_is_drawn_small_in_the_list_and_whole_on_its_page(project, api):
+    made = recording(project)
+    mark(project, "speaker", *((n, n + 0.5, "AB"[n // 1500]) for n in range(3000)))
+    # Each speaks for half the time of their half.
+    lanes = re.findall(r'<g [^>]*><path d="(.*?)"', api.get(f"{PAGES}conversations/").text)
+    assert [re.findall(r"M(\d+) (\d+)", lane)[0] for lane in lanes] == [("0", "50"), ("50000", "50")]
+    assert max(map(len, lanes)) < 1000
+    lanes = re.findall(r'<g [^>]*><path d="(.*?)"', api.get(f"{PAGES}conversations/{made.pk}/0/").text)
+    assert [lane.count("M") for lane in lanes] == [1500, 1500]
 
 
 def test_interruptibility_by_type(project, rated, api):
