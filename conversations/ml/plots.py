@@ -105,7 +105,7 @@ class ByType(Plot):
 
         for at, group in enumerate(self.groups):
             x, y = self.places(group).T
-            fills = ["none" if point.suggested else COLOURS[0] for point in group.points]
+            fills = ["white" if point.suggested else COLOURS[0] for point in group.points]
             axes.scatter(x, at + y, 12, facecolors=fills, edgecolors=COLOURS[0], linewidths=0.6, alpha=0.7)
             for (_, mean), dash in ((group.with_suggestions, ":"), (group.people, "-")):
                 if mean is not None:

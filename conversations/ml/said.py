@@ -114,7 +114,8 @@ def _areas(spans: Records, said: Records) -> tuple[Floats, Floats]:
 
     def within(steps: Floats) -> Floats:
         running = np.append(0, np.cumsum(steps))
-        before, after = (np.interp(on_one_clock(spans, edge), edges, running) for edge in ("start", "end"))
-        return after - before
+        bounds = [on_one_clock(spans, edge) for edge in ("start", "end")]
+        sums: Floats = np.diff(np.interp(bounds, edges, running), axis=0)[0]
+        return sums
 
     return within(lengths).round(), within(lengths * level(said["rating"]) / depths.clip(1))
