@@ -19,7 +19,7 @@ from conversations.notifications.situations import GROUPS, Modality, Situation
 from conversations.notifications.table import Entry
 from conversations.taxonomy import TYPES
 
-PARTICIPANTS, ANSWERS, SIZE = 54, 100, 2304
+PARTICIPANTS, ANSWERS, SIZE = 15, 100, 2304
 #: The share of the notifications that come during a conversation, and of the answers that are given at random.
 TALKING, SLIPS = 0.45, 0.15
 AFFECTS = ("neutral", "happy", "sad", "angry")

@@ -26,6 +26,8 @@ usage: earmark COMMAND [options]
   export    write the labels, and the suggestions if asked
   conversations
             list the conversations, or add the tiers that describe them
+  notifications
+            import a study of notification preferences, and report on it
   simulate  replay active learning against known labels
   mix       make a noisy, labelled corpus from clean speech
   sweep     measure a room's impulse response, for mix

@@ -124,8 +124,7 @@ class Participants(mixins.ListModelMixin, InProject[Participant]):
     @action(detail=False, pagination_class=None)
     def report(self, request: Request, **url: Any) -> Response:
         """As far as it has come."""
-        report = Report(self.project, **self.read(AverageSerializer, request.query_params))
-        return Response(StudyReportSerializer(report).data)
+        return self._report()
 
     @extend_schema(request=None, parameters=[AverageSerializer], responses=StudyReportSerializer)
     @report.mapping.post
@@ -135,7 +134,7 @@ class Participants(mixins.ListModelMixin, InProject[Participant]):
         for _ in participants.scoring(self.project):
             if time.monotonic() >= end:
                 break
-        return self.report(request)
+        return self._report()
 
     @extend_schema(parameters=[ReportFileSerializer], responses={(200, "text/csv"): OpenApiTypes.BINARY})
     @action(detail=False, url_path="report/download", pagination_class=None)
@@ -143,3 +142,7 @@ class Participants(mixins.ListModelMixin, InProject[Participant]):
         asked = self.read(ReportFileSerializer, request.query_params)
         content = "".join(Report(self.project, asked["average"]).as_csv(asked["table"])).encode()
         return attachment(content, f"{self.project}-notifications-{asked['table']}", "csv")
+
+    def _report(self) -> Response:
+        report = Report(self.project, **self.read(AverageSerializer, self.request.query_params))
+        return Response(StudyReportSerializer(report).data)

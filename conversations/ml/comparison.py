@@ -48,7 +48,7 @@ def cross_validated(cases: Sequence[Case], answers: Sequence[str]) -> F1:
     given = np.array(answers)
     folds, foreseen = folds_of(given), given.copy()
     for fold in range(FOLDS):
-        shown, hidden = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        shown, hidden = np.flatnonzero(folds != fold).tolist(), np.flatnonzero(folds == fold).tolist()
         forest = grow([cases[at] for at in shown], given[shown].tolist())
         foreseen[hidden] = forest.predict([cases[at] for at in hidden])
     return F1(*(float(f1_score(given, foreseen, average=average)) for average in F1._fields))

@@ -64,7 +64,7 @@ class Notification(models.Model):
     #: The fields of a `Situation`, and the ids of the labels that it names.
     situation = models.JSONField()
     labels = models.JSONField(default=dict)
-    #: The conversation's pooled vector in float32, kept only while there is an answer or may yet be one.
+    #: The conversation's pooled vector in float32, cleared when its prompt is skipped or displaced.
     vector = models.BinaryField(default=b"")
 
     modality = models.CharField(max_length=8, choices=MODALITIES)

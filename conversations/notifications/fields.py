@@ -158,7 +158,7 @@ def read(texts: Mapping[str, str], readers: Mapping[str, Callable[[str], Any]]) 
                 values[name] = reader(text)
             except EarmarkError as error:
                 raise EarmarkError(f"{name}: {error}") from None
-    timed = values.pop("local_time", {})
+    timed: dict[str, Any] = values.pop("local_time", {})
     for name in timed.keys() & values.keys():
         if int(timed[name]) != int(values[name]):
             raise EarmarkError(f"{name} does not agree with local_time. Give only one of them.")

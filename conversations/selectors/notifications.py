@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from annotation.models import Change, Patch, Project, Tier
@@ -29,6 +30,7 @@ from ml.arrays import Floats
 
 #: As in the thesis: the newest prompts displace older ones, and memory fades.
 MOST_PROMPTS, LAPSE_HOURS = 3, 6
+NO_TIERS = "The project has no conversation tiers, so it cannot tell this yet. Its owner can add them."
 
 
 def recipient_of(project: Project, user: User) -> Recipient:
@@ -67,13 +69,13 @@ def _terms(tier: Tier | None, usual: tuple[str, ...] = ()) -> list[Term]:
         # The history knows which label "formal goal-directed" has become.
         patches = Patch.objects.filter(change__project=tier.project_id, change__kind=Change.Kind.SCHEME)
         renames = patches.filter(model="annotation.label", before__has_key="name").values_list("keys", "before")
-        first_names = {id: old["name"] for ids, old in renames if old["name"] in missing for id in ids}
+        first_names = {id: old["name"] for ids, old in renames if old and old["name"] in missing for id in ids}
     return [Term(label.name, label.pk, first_names.get(label.pk, "")) for label in labels]
 
 
 def values_met(project: Project, user: User, subject: str) -> set[str]:
     """The sender groups, or the places, that their notifications have had."""
-    return set(notifications_of(project, user).order_by().values_list(f"situation__{subject}", flat=True)) - {""}
+    return set(notifications_of(project, user).order_by().values_list(KT(f"situation__{subject}"), flat=True)) - {""}
 
 
 def reading_of(rule: Rule) -> Reading:
@@ -99,7 +101,7 @@ def explained_rules(project: Project, user: User) -> list[Explained]:
             if isinstance(part, Labelled) and not part.term(vocabulary):
                 warnings.append(f"The label “{part.name}” was removed or merged. Write this rule again.")
             elif isinstance(part, Labelled | Manner) and not _has_tier(part, vocabulary):
-                warnings.append("The project has no conversation tiers yet, so it cannot tell a conversation’s kind.")
+                warnings.append(NO_TIERS)
             elif isinstance(part, OneOf) and (seen := met.get(part.subject)):
                 what = part.subject.replace("_", " ")
                 warnings += [

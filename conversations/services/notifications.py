@@ -32,13 +32,8 @@ MOST_UNANSWERED = 1000
 
 def held_recipient(project: Project, user: User) -> Recipient:
     """Until the transaction ends, nothing else changes this person's preferences."""
-    return (
-        Recipient.objects.select_for_update()
-        .defer("forest")
-        .get_or_create(
-            project=project, user=user, defaults={"membership": lambda: project.memberships.filter(user=user).first()}
-        )[0]
-    )
+    rows, membership = Recipient.objects.select_for_update().defer("forest"), project.memberships.filter(user=user)
+    return rows.get_or_create(project=project, user=user, defaults={"membership": membership.first()})[0]
 
 
 def as_bytes(vector: Floats | None) -> bytes:
@@ -102,7 +97,7 @@ def relearn(recipient: Recipient) -> None:
     row = Recipient.objects.filter(pk=recipient.pk)
     with transaction.atomic():
         row.update(revision=F("revision") + 1)
-        revision = row.values_list("revision", flat=True).first()
+        revision = row.values_list("revision", flat=True).first() or 0
     cases, answers, states = selectors.examples_of(recipient, selectors.vocabulary_of(recipient.project))
     forest, accuracy = grow_and_test(cases, answers) if len(cases) >= FEWEST_ANSWERS else (None, None)
     row.filter(revision=revision).update(forest=forest.as_bytes() if forest else b"", accuracy=accuracy, learnt=states)

@@ -238,6 +238,14 @@ def test_rules_are_ordered_changed_and_deleted(api, project):
     assert listed() == [(1, "light", ["No notification has had the place “work” yet."]), (2, "later", [])]
 
 
+def test_groups_and_places_that_have_been_met_need_no_quotation_marks(api, project):
+    notify(api, sender_group="Book club", place=3)
+    notify(api, sender_group="true", place="gym")
+    rule = api.post(RULES, {"text": "from book club at gym or place 3, ring"}).json()
+    assert rule["understood"] == "If the sender’s group is “book club” and the place is “gym” or “3”: ring."
+    assert rule["warnings"] == []
+
+
 def test_rules_follow_a_renamed_label_and_warn_of_one_that_is_gone(api, project, hear):
     assert "no conversation tiers" in api.post(RULES, {"text": EXAMPLE}).json()["warnings"][0]
     studies.add_template(project)
