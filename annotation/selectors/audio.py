@@ -106,8 +106,9 @@ def envelope(recording: Recording, span: Span) -> Floats:
     """(2, ENVELOPE_COLUMNS) how far the waveform reaches above and below 0, from 0 to 1, along a long stretch."""
     recording.check_span(span)
     peaks = _peaks(recording)
-    edges = np.linspace(*span, ENVELOPE_COLUMNS + 1) * len(peaks) / max(1, recording.duration_ms)
-    low, high = tiles.extremes(peaks, edges.astype(int).clip(max=len(peaks))).T / FULL_SCALE
+    edges = (np.linspace(*span, ENVELOPE_COLUMNS + 1) * len(peaks) / max(1, recording.duration_ms)).astype(int)
+    starts, columns = np.unique(edges[:-1], return_inverse=True)  # in a short stretch, columns share a frame
+    low, high = tiles.extremes(peaks, np.append(starts, edges[-1] + 1))[columns].T / FULL_SCALE
     heights: Floats = np.stack([high, -low]).clip(0)
     return heights
 

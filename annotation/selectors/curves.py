@@ -83,7 +83,7 @@ class Curves:
             )
             for fit in self._rising
         ]
-        advice = advise(points if self.progress.fit and self.progress.fit.suggestions else [])
+        advice = advise(points if self.progress.fit and self.progress.fit.suggestions else [], self.progress.tier.item)
         if advice.verdict == "wait" and not self.tier.project.has_checks:
             return Advice("wait", "Checks are turned off in the settings, and it would need more of them.")
         return advice
@@ -168,7 +168,7 @@ class RatingCurves(Curves):
     @cached_property
     def advice(self) -> Advice:
         if (fit := self.progress.fit) and fit.examples and not fit.unlabelled:
-            return Advice("stop", "Every segment is rated.")
+            return Advice("stop", f"Every {self.progress.tier.item} is rated.")
         return Advice("wait", "Earmark has no stopping rule for ratings. Go on while the curve rises.")
 
     def _scores(self, x_title: str, fits: Sequence[Figures], x: Sequence[float]) -> Chart:

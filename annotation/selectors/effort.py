@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Case, F, IntegerField, Q, When
 
 from annotation.models import Annotation, Denial, Project, Tier
 
 #: A longer wait between two answers was a break.
 BREAK = timedelta(minutes=2)
+#: On a tier with a unit, the wait may also hold one hearing of what is labelled, up to this long.
+LONGEST_HEARING = timedelta(hours=1)
 #: For annotations: made on a page or through the API, and not read from a file.
 GIVEN_HERE = Q(imported=None) & ~Q(how=Annotation.How.IMPORTED)
 
@@ -19,7 +21,8 @@ GIVEN_HERE = Q(imported=None) & ~Q(how=Annotation.How.IMPORTED)
 def time_spent(tier: Tier, after: datetime | None) -> tuple[timedelta, datetime | None]:
     """The time that went into the tier's answers since `after`, and when the last of them came."""
     spent, until = timedelta(), after
-    for _, now, on, taken in _timed(tier.project_id, since=after and after - BREAK):
+    longest = BREAK + LONGEST_HEARING * bool(tier.unit)
+    for _, now, on, taken in _timed(tier.project_id, since=after and after - longest):
         if on == tier.pk and (not after or now > after):
             spent, until = spent + taken, max(now, until or now)
     return spent, until
@@ -42,7 +45,10 @@ def _timed(
     recent = {"tier__project": project} | ({"created__gt": since} if since else {})
     made = Annotation.with_retracted.filter(GIVEN_HERE, Q(author=by) if by else Q(), **recent)
     denied = Denial.objects.filter(Q(user=by) if by else Q(), **recent)
-    given = made.values_list("author", "created", "tier").union(denied.values_list("user", "created", "tier"))
-    for (before, then, _), (author, now, on) in pairwise(given.order_by("author", "created", "tier").iterator()):
-        if author == before and now - then < BREAK:
+    heard = Case(When(tier__unit="", then=0), default=F("end_ms") - F("start_ms"), output_field=IntegerField())
+    rest = ("created", "tier", heard)
+    given = made.values_list("author", *rest).union(denied.values_list("user", *rest))
+    answers = given.order_by("author", "created", "tier").iterator()
+    for (before, then, *_), (author, now, on, heard_ms) in pairwise(answers):
+        if author == before and now - then < BREAK + min(timedelta(milliseconds=heard_ms), LONGEST_HEARING):
             yield author, now, on, now - then

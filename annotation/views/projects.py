@@ -143,6 +143,7 @@ def settings(request: HttpRequest, project: Project) -> Context:
     return {
         "voiced": set(voiced.values_list("pk", flat=True)),
         "tiers": tier_progress(project, project.tiers.all()),
+        "units": sorted({tier.unit for tier in project.tiers.all()} - {""}),
         "regressors": METHODS,
         "speaker_methods": speaker_methods.METHODS,
         "speaker_method": method_of(project),

@@ -66,10 +66,10 @@ class _Signs(NamedTuple):
         return self.checks >= ENOUGH_CHECKS and self.width <= slack * WIDEST
 
 
-def advise(history: Sequence[Point]) -> Advice:
+def advise(history: Sequence[Point], item: str = "segment") -> Advice:
     """`history` is oldest first, and may be empty. Its points may be any number of examples apart."""
     if history and history[-1].examples and not history[-1].unlabelled:
-        return Advice("stop", "Every segment is labelled.")
+        return Advice("stop", f"Every {item} is labelled.")
     if not history or history[-1].classes < 2:
         return Advice("wait", "It is too early to tell. Give examples of at least two labels.")
     accuracy, uar = history[-1].accuracy, history[-1].uar

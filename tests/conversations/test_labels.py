@@ -1,11 +1,14 @@
 """The template's tiers, which are labelled per conversation and learnt by the usual rounds."""
 
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
 
 from annotation import paths
+from annotation.models import Annotation
+from annotation.selectors.effort import time_spent
 from annotation.selectors.rounds import is_whole
 from annotation.selectors.workload import work_of
 from annotation.services import annotations, assignments, jobs, projects, recordings, tiers
@@ -131,6 +134,13 @@ def test_labels_on_other_tiers_do_not_retrain_conversations(project, talks):
     assert is_whole(project)
 
 
+@pytest.mark.parametrize(("tier", "seconds"), [(TYPE, 125), ("event", 0)])
+def test_hearing_a_conversation_is_no_break(project, talks, tier, seconds):
+    first, second = say(talks, EVERY[0], tier, "one"), say(talks, EVERY[1], tier, "other")
+    Annotation.objects.filter(pk=first.pk).update(created=second.created - timedelta(seconds=125))
+    assert time_spent(first.tier, None)[0].total_seconds() == seconds
+
+
 def test_a_lost_pool_is_made_again(project, talks, take):
     project.refresh_from_db()
     for file in paths.rounds(project.pk).glob(f"{project.round.parts_of('conversation')[0]}.*"):
@@ -195,6 +205,15 @@ def test_every_page_opens_with_conversations_learnt(project, talks, api):
     assert {page: api.get(f"/projects/study/{page}").status_code for page in pages} == dict.fromkeys(pages, 200)
     lanes = {lane["tier"]["name"]: lane["contents"] for lane in api.get(f"{API}recordings/{talks.pk}/lanes/").json()}
     assert [Span(*row[:2]) for row in lanes[TYPE]["suggestions"]] == EVERY[4:]
+
+
+@pytest.mark.parametrize("span", [Span(0, 192_000), Span(500, 11_500), Span(600, 630), Span(191_990, 192_000)])
+def test_a_sketch_shows_the_sound_and_the_speakers_of_any_stretch(talks, api, span):
+    sketch = api.get(f"{API}recordings/{talks.pk}/sketch/", {"start_ms": span.start, "end_ms": span.end}).json()
+    turns = [Span(*row[1:3]) for row in sketch["speakers"]["contents"]["annotations"]]
+    above = sketch["envelope"][0]
+    loud = sum(height > 0.05 for height in above) / len(above)
+    assert loud == pytest.approx(sum(map(span.overlap, turns)) / span.length, abs=0.05)
 
 
 def test_jsonl_carries_the_unit_to_another_project(project, talks, owner, tmp_path):

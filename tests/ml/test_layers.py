@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -18,6 +19,22 @@ def test_ml_imports_no_django():
         f"    module.name in {absent} or __import__(module.name)"
     )
     assert "modAL" in loaded
+    assert not loaded & {"django", "annotation", "conversations", "webapp"}
+
+
+def test_the_labelling_loop_imports_no_conversations():
+    files = [file for package in ("annotation", "ml") for file in (ROOT / package).rglob("*.py")]
+    importing = re.compile(r"^\s*(from|import) conversations\b", re.MULTILINE)
+    assert len(files) > 100
+    assert [file for file in files if importing.search(file.read_text())] == []
+
+
+def test_the_arrays_of_conversations_need_no_django():
+    loaded = loaded_by(
+        "import conversations.ml as arrays, pkgutil\n"
+        "for module in pkgutil.walk_packages(arrays.__path__, 'conversations.ml.'): __import__(module.name)"
+    )
+    assert "numpy" in loaded
     assert not loaded & {"django", "annotation", "webapp"}
 
 

@@ -8,6 +8,9 @@ import { choices } from "../choices.js";
 import { byId, element } from "../dom.js";
 import { ratingControl } from "./rating.js";
 
+/** In letters. */
+const WIDEST_NAME = 18;
+
 let drawn = "";
 
 /**
@@ -46,5 +49,10 @@ export function drawQuestions(card, tiers, denial, { onChoose, onRate, onFind, o
     );
     return section(element("div", { className: "row" }, denial && deny, ...buttons, someone_new && !state.chosen && newcomer, !buttons.length && find), buttons.length > 0 && find);
   });
+  const longestWord = Math.max(...standings.flatMap(({ tier }) => tier.name.split(" ").map((word) => word.length)));
+  byId("questions").style.setProperty("--name", `${Math.min(longestWord, WIDEST_NAME) * 0.55}rem`);
   byId("questions").replaceChildren(...rows);
+  // Where the tiers do not fit the window, follow the keys down, and begin each card at its sound.
+  if (card.asking) rows[card.asking].scrollIntoView({ block: "nearest" });
+  else if (byId("stage").getBoundingClientRect().top < 0) scrollTo({ top: 0 });
 }

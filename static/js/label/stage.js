@@ -84,7 +84,9 @@ export class Stage {
     this.#element.classList.remove("loading");
     if (this.#outlined !== clip.outline) this.#outline.draw([clip.outline], Math.max(1e-4, ...clip.outline));
     this.#outlined = clip.outline;
-    await this.#waveform.draw(clip.envelope, peakOf(clip, segment));
+    // In a long stretch, one knock on the table must not flatten the talk.
+    const loud = clip.speakers && clip.envelope[0].toSorted((a, b) => b - a)[clip.envelope[0].length / 100];
+    await this.#waveform.draw(clip.envelope, loud || peakOf(clip, segment));
   }
 
   /** @param {import("./feed.js").Span} span */
@@ -115,7 +117,8 @@ export class Stage {
     this.#span = { start_ms, end_ms };
     this.#element.style.setProperty("--start", this.#share(start_ms));
     this.#element.style.setProperty("--end", this.#share(end_ms));
-    byId("times").textContent = `${clock(start_ms)} to ${clock(end_ms)} · ${((end_ms - start_ms) / 1000).toFixed(2)} s`;
+    const seconds = (end_ms - start_ms) / 1000;
+    byId("times").textContent = `${clock(start_ms)} to ${clock(end_ms)} · ${seconds < 120 ? `${seconds.toFixed(2)} s` : `${Math.round(seconds / 60)} min`}`;
     for (const [edge, id] of Object.entries(EDGES)) {
       const [ariaValueMin, ariaValueMax, ariaValueNow] = [this.#window.start_ms, this.#window.end_ms, this.#span[edge]];
       Object.assign(byId(id), { ariaValueMin, ariaValueMax, ariaValueNow, ariaValueText: clock(ariaValueNow) });
