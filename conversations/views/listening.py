@@ -13,6 +13,7 @@ from annotation.selectors.access import require, role_in, visible_to
 from annotation.views.base import PAGES, Context, project_page, user_of
 from conversations.ml.probing import SCHEDULES, State
 from conversations.selectors.listening import KEPT_HOURS, listener_of, voice_of
+from conversations.views.notifications import prompts_of
 
 #: File, pixels and purpose. `scripts/icons.py` draws them.
 ICONS = [("192", 192, "any"), ("512", 512, "any"), ("maskable", 512, "maskable")]
@@ -22,7 +23,7 @@ ICONS = [("192", 192, "any"), ("512", 512, "any"), ("maskable", 512, "maskable")
 def listen(request: HttpRequest, project: Project) -> Context:
     """`status` is what the page goes by until the API answers, which without a connection can take hours."""
     listener = listener_of(project, user_of(request))
-    return {
+    return prompts_of(request, project) | {
         "status": {
             "enrolled": voice_of(listener) is not None,
             "voice_ms": listener.voice_ms,

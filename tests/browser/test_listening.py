@@ -107,6 +107,14 @@ def test_in_silence_it_stays_idle_and_gives_the_microphone_back(phone, page, stu
     assert (phone.open_microphones, page.evaluate("wakeLocks[0].released")) == (0, True)
 
 
+def test_a_prompt_is_answered_on_the_page(phone, page, study):
+    phone.open()
+    study.call("notifications/", "POST", sender_group="friends")
+    page.locator("#prompts").get_by_role("button", name="Chime").click()
+    expect(page.locator("#prompts")).to_be_hidden()
+    assert [each["answer"] for each in study.call("notifications/")["results"]] == ["chime"]
+
+
 def test_an_enrolment_with_too_little_voice_goes_on(phone, page, study):
     phone.open().press("Enrol my voice")
     page.evaluate("import('/static/js/listen/enrolment.js').then(({ enrolment }) => (enrolment.wanted = 1))")
