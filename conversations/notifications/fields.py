@@ -52,8 +52,13 @@ def word(text: str) -> str:
     return " ".join(clean_name(text, "given", LONGEST_WORD).split())
 
 
+def as_typed(text: str) -> str:
+    """A column of whole numbers is often saved as 1.0, 2.0 and so on."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
+
+
 def place(text: str) -> str:
-    text = re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)  # a column of whole numbers with gaps is often saved so
+    text = as_typed(text)
     if LIKE_COORDINATES.search(text):
         raise EarmarkError(NO_COORDINATES)
     return word(text).casefold()
@@ -94,6 +99,12 @@ def amount(text: str) -> float:
         raise EarmarkError(f'"{text}" can be read in two ways. Write it with no thousands separator, or with a point.')
     if (value := real(text)) < 0:
         raise EarmarkError(f"{text[:40]} is negative. Leave it out if it is unknown.")
+    return value
+
+
+def tally(text: str) -> float:
+    if not (value := amount(text)).is_integer() or re.fullmatch(r"\d{1,3}\.000", text):
+        raise EarmarkError(f'"{text[:40]}" is not a whole number. Write it with no thousands separator.')
     return value
 
 
@@ -142,7 +153,7 @@ SURROUNDINGS: dict[str, Callable[[str], Any]] = {
     "minutes_to_next_entry": amount,
     "minutes_since_last_entry": amount,
     "sender_group": group,
-    "messages_from_sender": amount,
+    "messages_from_sender": tally,
     "activity": activity,
     "noise_level": real,
     "place": place,

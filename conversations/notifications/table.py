@@ -32,6 +32,8 @@ OTHER_NAMES = {
     "is_talking": "talking", "in_conversation": "talking", "conversation_type": "type",
     "vibration": "vibrate", "optical": "light",
 }  # fmt: skip
+#: What stands for the participant in a row that a spreadsheet has summed up.
+TOTALS = ("total", "grand_total", "sum", "mean", "average")
 VECTOR_COLUMN = re.compile(r"(?:vector|v)_?([0-9]{1,5})")
 
 
@@ -69,7 +71,7 @@ def _vector(text: str) -> Floats:
 
 
 READERS: dict[str, Callable[[str], Any]] = {
-    "id": fields.word,
+    "id": lambda text: fields.word(fields.as_typed(text)),
     **fields.SURROUNDINGS,
     "talking": fields.truth,
     **dict.fromkeys(LABELLED, partial(clean_name, what="label")),
@@ -172,7 +174,11 @@ class Sheet:
             if len(given) < len(self._vector_at):
                 raise EarmarkError("Some of its vector’s columns are empty. Fill all, or none.")
             texts["vector"] = " ".join(given)
-        participant, values = clean_name(texts["participant"], "participant"), fields.read(texts, READERS)
+        participant = clean_name(fields.as_typed(texts["participant"]), "participant")
+        if fields.key(participant) in TOTALS:
+            self.table.remarks.append(f'Passed over line {line}, "{participant}".')
+            return
+        values = fields.read(texts, READERS)
         if not (answer := self._answer(values)):
             self._unanswered += 1
             return

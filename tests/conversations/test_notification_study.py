@@ -50,10 +50,14 @@ def simulated(*answers):
 def test_a_table_reads_alike_however_it_was_saved():
     untidy = (
         "\ufeffOur study\r\n\r\nParticipant;Time;Location;Noise level;Is talking;Conversation type;Answer;Mood\r\n"
-        ";;;;;;;\r\n p1 ;2:30 PM;3.0;41,5;TRUE;informal;Chime;fine\r\np1;NA;;;;;;\r\n"
+        ";;;;;;;\r\n p1 ;2:30 PM;3.0;41,5;TRUE;informal;Chime;fine\r\np1;NA;;;;;;\r\nTotal;;3;41,5;;;;"
     )
     read = table.read("study.csv", untidy.encode())
-    assert read.remarks == ["Passed over the columns Mood.", "Left out 1 row with no answer."]
+    assert read.remarks == [
+        "Passed over the columns Mood.",
+        'Passed over line 7, "Total".',
+        "Left out 1 row with no answer.",
+    ]
     book = openpyxl.Workbook()
     book.active.append(CLEAN.split()[0].split(","))
     book.active.append(["p1", time(14, 30), 3, 41.5, True, "informal", "chime"])
@@ -104,6 +108,7 @@ def test_errors_name_their_lines_and_nothing_changes(load):
         ("participant,id,answer\na,1,ring\na,1,light", "on line 2 too"),
         ("participant,answer,vector\na,ring,1 2\na,ring,1 2 3", "those above have 2"),
         ("participant,answer,vector\na,ring,1 nan", "no number"),
+        ("participant;messages_from_sender;answer\na;1.200;ring", "not a whole number"),
         ("who,what\na,ring", "No header"),
     ]:
         assert message in load(text)["detail"]
@@ -119,7 +124,7 @@ def test_a_dry_run_changes_nothing_and_a_second_import_doubles_nothing(load, api
     assert load(CLEAN.replace("chime", "light"))["summary"] == "1 participant: 1 row added, 2 removed."
     assert load(CLEAN.replace("14:30", "15:00"), "week 2.csv")["removed"] == 0
     assert (
-        load("participant,id,answer\np3,1,ring")["added"] == load("participant,id,answer\np3,1,later")["changed"] == 1
+        load("participant,id,answer\np3,1,ring")["added"] == load("participant,id,answer\np3,1.0,later")["changed"] == 1
     )
     listed = api.get(URL).json()["results"]
     assert [(each["name"], each["answers"], each["in_conversations"]) for each in listed] == [
