@@ -1,6 +1,7 @@
 """JSON Lines, which lose nothing: a header, each recording followed by its labels, and the data card."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from sys import intern
 from typing import Annotated, Any, Literal
@@ -174,7 +175,7 @@ def _describe(table: Table, said: HeaderLine | RecordingLine | CardLine) -> None
         table.exported = True
         for tier in said.tiers:
             labels = [LabelInfo(label.name, label.colour, label.role) for label in tier.labels]
-            table.tiers[tier.name] = TierInfo(**msgspec.structs.asdict(tier) | {"labels": labels})
+            table.tiers[tier.name] = replace(TierInfo(**msgspec.structs.asdict(tier)), labels=labels)
     elif isinstance(said, RecordingLine):
         if not _is_storable(said.layout, DEEPEST_LAYOUT):
             raise EarmarkError("The layout is not one that Earmark wrote. Take it out.")

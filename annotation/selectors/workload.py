@@ -117,7 +117,7 @@ class _Counter:
         self.index = np.searchsorted(self.ids, self.places["recording"])
         # A recording that no round has met yet counts with all its segments to do.
         pooled = self._count(np.ones(len(self.places), bool))
-        self.segments = pooled if unit else np.where(pooled, pooled, self.segments)
+        self.segments = np.where(pooled, pooled, 0 if unit else self.segments)
 
         tiers, where = {tier for each in assignments for tier in each.tiers.all()}, recordings.values("pk")
         self.open = {tier: marks_of(tier, None if everywhere else where).on(self.places).open for tier in tiers}  # type: ignore[arg-type]
