@@ -79,6 +79,11 @@ class Notification(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        # So that a decision never reads through the answers, whose vectors make them long.
+        indexes = [
+            models.Index(fields=["recipient", "created"], name="notifications_by_time"),
+            models.Index(fields=["recipient", "answer"], name="notifications_by_answer"),
+        ]
         constraints = [models.UniqueConstraint(fields=["recipient", "key"], name="a_notification_counts_once")]
 
     def __str__(self) -> str:

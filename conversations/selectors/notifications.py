@@ -47,7 +47,7 @@ def notifications_of(project: Project, user: User) -> QuerySet[Notification]:
 
 
 def waiting(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    return notifications.filter(is_asked=True, created__gt=timezone.now() - timedelta(hours=LAPSE_HOURS))
+    return notifications.filter(answer="", is_asked=True, created__gt=timezone.now() - timedelta(hours=LAPSE_HOURS))
 
 
 def vocabulary_of(project: Project) -> Vocabulary:

@@ -62,7 +62,7 @@ def notify(project: Project, user: User, *, id: str = "", ask: bool = True, **su
             key=id or str(uuid4()), defaults=row | decision._asdict() | {"is_asked": ask}
         )
         newest = list(selectors.waiting(own.all()).values_list("pk", flat=True)[:MOST_PROMPTS])
-        own.filter(is_asked=True).exclude(pk__in=newest).update(is_asked=False, vector=b"")
+        own.filter(answer="", is_asked=True).exclude(pk__in=newest).update(is_asked=False, vector=b"")
         _keep_newest(own.filter(answer="", is_asked=False), MOST_UNANSWERED)
     wake(project, user)
     return notification

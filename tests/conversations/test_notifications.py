@@ -20,6 +20,7 @@ from conversations.selectors import notifications as selectors
 from conversations.selectors.context import Context
 from conversations.services import notifications, studies
 from tests.annotation.furnished import client_of
+from tests.conversations import live
 from webapp.accounts import tokens
 
 URL, RULES = "/api/projects/study/notifications/", "/api/projects/study/notification-rules/"
@@ -66,13 +67,11 @@ def test_a_token_and_an_empty_body_get_the_explained_default(project, owner):
     assert "needs 10 answers and has 0" in decision["reason"]
 
 
-def test_a_rule_decides_from_the_live_context_and_wakes_the_probing(api, hear, monkeypatch):
-    monkeypatch.setattr(notifications, "wake", lambda *whose: woken.append(whose))
-    woken = []
+def test_a_rule_decides_from_the_conversational_context(api, hear):
     assert api.post(RULES, {"text": EXAMPLE}).json()["understood"].endswith("Not if the sender’s group is “family”.")
     hear(in_conversation=True, type=FORMAL, affect="neutral", ratings={"depth": 0.5})
     decision = notify(api, sender_group="Work")
-    assert (decision["modality"], decision["decided_by"], len(woken)) == ("light", "rule", 1)
+    assert (decision["modality"], decision["decided_by"]) == ("light", "rule")
     assert decision["context"] == {
         "talking": True,
         "type": FORMAL,
@@ -81,6 +80,15 @@ def test_a_rule_decides_from_the_live_context_and_wakes_the_probing(api, hear, m
         "ratings": {"depth": 0.5},
     }
     assert notify(api, sender_group=" FAMILY ")["decided_by"] == "default"
+
+
+def test_live_windows_give_the_context_and_a_notification_wakes_the_probing(api, project):
+    api.post(RULES, {"text": "when I am not talking, ring"})
+    assert live.send(api, live.window(live.SILENCE, age_ms=2560), live.window(live.SILENCE))["probing"]["rest_ms"] > 0
+    assert notify(api)["modality"] == "ring"
+    assert api.get(live.URL).json()["probing"]["rest_ms"] == 0
+    api.post(f"{live.URL}stop/")
+    assert notify(api)["modality"] == "vibrate"
 
 
 def test_speech_may_be_theirs_until_their_voice_is_enrolled(api, hear):
