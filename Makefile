@@ -35,6 +35,7 @@ splits: scripts/.training/installed
 # Retrains ml/speaker/weights. See docs/speakers.md.
 speaker: scripts/.training/installed
 	scripts/.training/bin/python -m scripts.train_speaker
+	scripts/.training/bin/python -m scripts.make_cohort
 
 .venv/installed: .python-version pyproject.toml requirements.txt
 	@command -v $(PYTHON) >/dev/null || { echo "Earmark needs Python $(VERSION). Install it, as with 'uv python install $(VERSION)', or name it: make PYTHON=path" >&2; exit 1; }

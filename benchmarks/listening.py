@@ -5,9 +5,10 @@ python -m benchmarks.listening [detection] [silence] [time]
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmarks import listening_time
 from benchmarks.bench import DATA, table
 from benchmarks.conversations import surroundings
 from benchmarks.listening_trials import Person, actors, probe, readers, talk
+from benchmarks.talkers import TALKERS
 from conversations.ml import probing, voiceprints
 from conversations.ml.speech import speech_in
 from conversations.ml.windows import WINDOW_MS, packed, unpacked
@@ -40,11 +42,17 @@ SCHEDULES: dict[str, Callable[[], AbstractContextManager[object]]] = {
 }
 
 
-def trials(people: Sequence[Person], n: int, rng: np.random.Generator) -> Iterator[tuple[str, bool, float, float]]:
-    """One conversation, as heard by the device of each who takes part and of some who do not.
+class Trial(NamedTuple):
+    schedule: str
+    listener: str
+    takes_part: bool
+    #: Until they were said to take part, and the share that was heard by then.
+    found_ms: float
+    heard: float
 
-    Gives the schedule, whether they take part, the milliseconds until that was said, and the share that was heard.
-    """
+
+def trials(people: Sequence[Person], n: int, rng: np.random.Generator) -> Iterator[Trial]:
+    """One conversation, as heard by the device of each who takes part and of some who do not."""
     size, length_ms = 2 + n % 3, max(MINUTES) * MINUTE_MS
     drawn = [people[index] for index in rng.choice(len(people), size + STRANGERS, replace=False)]
     said = talk(drawn[:size], length_ms, surroundings(), Recipe(), rng, long=n // 3 % 2 == 1)
@@ -70,25 +78,30 @@ def trials(people: Sequence[Person], n: int, rng: np.random.Generator) -> Iterat
                     if state.since_ms is not None:
                         found_ms = state.heard_ms or 0
                         break
-            yield name, place < size, found_ms, windows * WINDOW_MS / length_ms
+            yield Trial(name, person.name, place < size, found_ms, windows * WINDOW_MS / length_ms)
+
+
+def summary(name: str, every: Iterable[Trial], schedule: str = "Earmark") -> list[str]:
+    chosen = [each for each in every if each.schedule == schedule]
+    own, other = (np.array([each.found_ms for each in chosen if each.takes_part == side]) for side in (True, False))
+    return [
+        f"{name}, {len(own)} with / {len(other)} without",
+        schedule,
+        *(" / ".join(f"{np.mean(ms <= limit * MINUTE_MS):.1%}" for ms in (own, other)) for limit in MINUTES),
+        " / ".join(f"{ms / 1000:.0f}" for ms in np.quantile(own, [0.5, 0.9], method="higher")),
+        f"{np.mean([each.heard for each in chosen if not each.takes_part and np.isinf(each.found_ms)]):.0%}",
+    ]
 
 
 def detection() -> None:
-    rows = []
-    for name, people, count in (("LibriSpeech", readers, 180), ("RAVDESS", lambda half: actors(), 36)):
-        rng, outcomes = np.random.default_rng(0), defaultdict(list)
-        for n in range(count):
-            for schedule, takes_part, *outcome in trials(people(n // 6 % 2), n, rng):
-                outcomes[schedule, takes_part].append(outcome)
-        for schedule in SCHEDULES:
-            (own, _), (other, shares) = (np.array(outcomes[schedule, each]).T for each in (True, False))
-            rows.append([
-                f"{name}, {len(own)} with / {len(other)} without",
-                schedule,
-                *(" / ".join(f"{np.mean(ms <= limit * MINUTE_MS):.1%}" for ms in (own, other)) for limit in MINUTES),
-                " / ".join(f"{ms / 1000:.0f}" for ms in np.quantile(own, [0.5, 0.9], method="higher")),
-                f"{shares[np.isinf(other)].mean():.0%}",
-            ])  # fmt: skip
+    rng = np.random.default_rng(1)
+    read = [trial for n in range(180) for trial in trials(readers(n // 6 % 2), n, rng)]
+    acted = [trial for n in range(36) for trial in trials(actors(), n, rng)]
+    rows = [
+        *(summary("LibriSpeech", read, schedule) for schedule in SCHEDULES),
+        summary("Readers who guided no constant", (each for each in read if each.listener in TALKERS[1::2])),
+        summary("RAVDESS", acted),
+    ]
     found = [f"Found in {minutes} min: with / without the user" for minutes in MINUTES]
     table(["Trials", "Probing", *found, "Seconds: median / 90%", "Heard of others' talk"], rows)
 

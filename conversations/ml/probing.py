@@ -29,7 +29,7 @@ WAKE_MS = 30_000
 DOUBT, MOST_AGAINST, ENOUGH = 0.5, 0.1, 0.5
 #: Five windows often miss one voice among several. So while talk goes on, a probe lasts this long after it is first
 #: heard, and this long after a window that may be the user's.
-FIRST_LOOK_MS, SECOND_LOOK_MS = 60_000, 30_000
+FIRST_LOOK_MS, SECOND_LOOK_MS = 90_000, 30_000
 #: With no speech for this long, the talk is over.
 LULL_MS = SCHEDULES[State.SPEECH].windows * WINDOW_MS
 

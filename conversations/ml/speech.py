@@ -14,7 +14,7 @@ from ml.voice.planes import loudest_nearby, planes
 #: A window with less voice than this has no speech.
 LEAST_MS = 400
 #: Nor has one whose voice has higher mean log odds of being a laugh, a cough or the like.
-MOST_EVENT_ODDS = -2.5
+MOST_EVENT_ODDS = -1.0
 
 
 def speech_in(powers: Floats) -> Floats:

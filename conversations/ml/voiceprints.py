@@ -15,6 +15,8 @@ from ml.speaker.embeddings import Embedder
 from ml.speaker.enrolment import RECIPE
 from ml.speaker.methods import load_backend
 
+#: (strangers, dims) voices, which `scripts/make_cohort.py` enrols, and how many of them a score is measured against.
+COHORT, CLOSEST = Path(__file__).parent / "weights" / "cohort.npy", 48
 #: Each window of an enrolment is heard as it is, in this many rooms, and in this many noises.
 REPEATS = 2
 #: The frames of a padded impulse response that hold its direct sound.
@@ -42,9 +44,18 @@ def enrolled(speeches: Sequence[Floats]) -> Floats:
 
 
 def score(voice: Floats, heard: Floats) -> float:
-    """By how many deviations of other people's scores a voiceprint passes the threshold for this voice."""
-    threshold, spread = network().scale
-    return (float(heard @ voice) - threshold) / spread
+    """Their cosine, in deviations above those that each has with the strangers who are most like it (adaptive s-norm).
+
+    Without that, a common voice would pass too easily, and a room that blurs all voices would hide the user's.
+    """
+    closest = np.sort(_cohort() @ np.stack([voice, heard], axis=1), axis=0)[-CLOSEST:]
+    return float(np.mean((heard @ voice - closest.mean(axis=0)) / closest.std(axis=0)))
+
+
+@cache
+def _cohort() -> Floats:
+    voices: Floats = np.load(COHORT).astype(np.float32)
+    return voices
 
 
 def _in_a_room(speech: Floats, rng: np.random.Generator) -> Floats:

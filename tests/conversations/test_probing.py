@@ -24,10 +24,10 @@ def test_in_silence_it_hears_two_windows_a_minute():
     assert {each.state for each in heard} == {State.IDLE}
 
 
-def test_others_talk_is_heard_for_a_minute_and_then_five_windows_each_half_minute():
+def test_others_talk_is_heard_for_90_s_and_then_five_windows_each_half_minute():
     heard = states({0: OTHER})
-    assert starts(heard)[:25] == [2560 * n for n in range(25)]
-    later = starts(heard, after=100_000)
+    assert starts(heard)[:37] == [2560 * n for n in range(37)]
+    later = starts(heard, after=120_000)
     assert {b - a for a, b in zip(later, later[5:], strict=False)} == {30_000}
     assert {(each.state, each.since_ms) for each in heard} == {(State.SPEECH, None)}
 
@@ -49,11 +49,11 @@ def test_the_users_conversation_is_heard_without_a_rest_until_a_minute_after_the
 
 def test_a_doubtful_window_prolongs_the_probe_and_several_are_enough():
     def verdict(script):
-        heard = states({0: OTHER} | script, 200_000)
-        return len(starts(heard, after=100_000)), heard[-1].since_ms is not None
+        heard = states({0: OTHER} | script, 220_000)
+        return len(starts(heard, after=120_000)), heard[-1].since_ms is not None
 
     usual, _ = verdict({})
-    first = starts(states({0: OTHER}), after=100_000)[0] // 1000
+    first = starts(states({0: OTHER}), after=120_000)[0] // 1000
     prolonged, is_found = verdict({first: (True, 0.7), first + 2: OTHER})
     assert (prolonged > usual, is_found) == (True, False)
     assert verdict({first: (True, 0.7)})[1]
