@@ -13,7 +13,7 @@ from django.db import connection
 from annotation import paths
 from annotation.models import Job, Label, Project
 from annotation.services import jobs, people
-from scripts.make_fixture import team
+from scripts.make_fixture import conversations, team
 from scripts.make_fixture.client import PROJECT, Client, turn
 from tests.sounds import HIGH, LOW, PLAIN, RATE, turns
 
@@ -32,13 +32,14 @@ def make(folder: Path) -> None:
         jobs.finish(project.jobs.all(), "ingest")
         jobs.train_now(project)
         _label(owner, project)
+        conversations.study(owner, project)
         team.work(owner, project)
         jobs.train_now(project)
         owner.post("releases/", name="first", format="csv")
         _upload(owner, "waiting.wav", [LOW])
     for name, options in {"labels.csv": "", "suggestions.csv": "&suggestions=true"}.items():
         (folder / name).write_bytes(owner.send("GET", f"export/?format=csv{options}").getvalue())
-    counts = {path: owner.send("GET", path).data["count"] for path in LISTS}
+    counts = {path: owner.send("GET", path).data["count"] for path in LISTS + conversations.LISTS}
     (folder / "counts.json").write_text(json.dumps(counts, indent=2) + "\n")
     Job.objects.update(worker="")  # it names this machine
     (paths.root() / "secret-key").unlink()

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from django.urls import reverse
 
-from annotation.views.base import PAGES
+from conversations.urls import PAGES
 from tests.installation import ROOT, Visitor, eventually, rows_of
 from tests.sounds import LOW
 
@@ -45,8 +45,8 @@ def test_a_stored_folder_opens_whole(stored, earmark, tmp_path):
         for path, count in json.loads(counts.read_text()).items():
             assert visitor.call(f"{STUDY}/{path}")["count"] == count, path
     for page in PAGES:
-        arguments = ["study", 1] if page == "timeline" else ["study"]
-        assert b"study" in visitor.read(reverse(page, args=arguments))
+        arguments = {"timeline": [1], "conversation": [1, 500]}.get(page, [])
+        assert b"study" in visitor.read(reverse(page, args=["study", *arguments]))
     assert visitor.read(f"{STUDY}/releases/1/download/") == (stored / "data/releases/1/1.zip").read_bytes()
     assert visitor.read(f"{STUDY}/enrolments/1/audio/")
     samples, rate = soundfile.read(io.BytesIO(visitor.read(f"{STUDY}/recordings/1/clip/?start_ms=500&end_ms=1500")))
