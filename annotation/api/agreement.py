@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -18,8 +18,7 @@ from annotation.api.base import (
     Own,
     Pages,
     Serializer,
-    SoundSerializer,
-    SpanFields,
+    StagedSerializer,
 )
 from annotation.models import Annotation, Tier
 from annotation.selectors import disagreements
@@ -102,17 +101,12 @@ class AnswerSerializer(Serializer):
     is_decision = serializers.BooleanField()
 
 
-class DisagreementSerializer(SoundSerializer):
+class DisagreementSerializer(StagedSerializer):
     kind = serializers.CharField(help_text="`tie`, `split` (a majority, but not all) or `apart` (of ratings).")
     tier = serializers.IntegerField(source="tier.pk")
-    window = serializers.SerializerMethodField(help_text="The sound with its context, as far as one clip holds it.")
     answers = AnswerSerializer(many=True)
     mean = serializers.FloatField(allow_null=True)
     decisions = AnnotationSerializer(many=True, help_text="Earlier ones, for a new decision to retract.")
-
-    @extend_schema_field(SpanFields)
-    def get_window(self, disagreement: disagreements.Disagreement) -> dict[str, int]:
-        return dict(zip(("start_ms", "end_ms"), disagreement.window, strict=True))
 
 
 class ShortPages(Pages):

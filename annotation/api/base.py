@@ -183,6 +183,18 @@ class SoundSerializer(Serializer):
     channel = Channel()
 
 
+class WindowSerializer(Serializer):
+    start_ms = serializers.IntegerField(source="start")
+    end_ms = serializers.IntegerField(source="end")
+
+
+class StagedSerializer(SoundSerializer):
+    """Of a sound that a page plays, which also has a `window` and a `tier`."""
+
+    window = WindowSerializer(help_text="The sound with its context, as far as the page plays it.")
+    unit = serializers.CharField(source="tier.unit", help_text="That of the tier: empty for a segment.")
+
+
 class SpanFields(Serializer):
     """Reads `start_ms` and `end_ms` as one `span`."""
 

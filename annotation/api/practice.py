@@ -1,6 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -14,12 +14,10 @@ from annotation.api.base import (
     Own,
     Pages,
     Serializer,
-    SoundSerializer,
-    SpanFields,
+    StagedSerializer,
 )
 from annotation.models import Label, PracticeAnswer, Role, Tier
-from annotation.selectors.audio import with_context
-from annotation.selectors.practice import LATELY, Exercise, exercises, scores
+from annotation.selectors.practice import LATELY, exercises, scores
 from annotation.services.practice import practise
 from ml.errors import EarmarkError
 
@@ -27,15 +25,6 @@ from ml.errors import EarmarkError
 class Wanted(Serializer):
     tier = Own(Tier)
     count = serializers.IntegerField(min_value=1, max_value=50, default=10)
-
-
-class ExerciseSerializer(SoundSerializer):
-    window = serializers.SerializerMethodField(help_text="The item with its context.")
-
-    @extend_schema_field(SpanFields)
-    def get_window(self, exercise: Exercise) -> dict[str, int]:
-        start, end = with_context(exercise.recording, exercise.span)
-        return {"start_ms": start, "end_ms": end}
 
 
 class Attempt(IntervalFields):
@@ -81,11 +70,11 @@ class Practice(InProject[PracticeAnswer]):
         """Answer an item, and be told what was settled. Only your first answer to it counts."""
         return Response(FeedbackSerializer(practise(user=self.user, **self.read(Attempt))).data)
 
-    @extend_schema(parameters=[Wanted], responses=ExerciseSerializer(many=True))
+    @extend_schema(parameters=[Wanted], responses=StagedSerializer(many=True))
     @action(detail=False, pagination_class=None)
     def items(self, request: Request, **url: Any) -> Response:
         """Your next items, without their answers."""
         asked = self.read(Wanted, request.query_params.dict())
         if asked["tier"].kind == Tier.Kind.TEXT:
             raise EarmarkError("Only category and rating tiers can be practised.")
-        return Response(ExerciseSerializer(exercises(user=self.user, **asked), many=True).data)
+        return Response(StagedSerializer(exercises(user=self.user, **asked), many=True).data)

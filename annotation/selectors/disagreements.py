@@ -61,10 +61,9 @@ class Disagreement:
 
     @property
     def window(self) -> Span:
-        """With its context, or as much of its start as one clip holds."""
-        return with_context(
-            self.recording, Span(self.span.start, min(self.span.end, self.span.start + LONGEST_CLIP_MS))
-        )
+        """With its context. A unit is streamed whole, and of anything else one clip holds only the start."""
+        start, end = self.span
+        return with_context(self.recording, Span(start, end if self.tier.unit else min(end, start + LONGEST_CLIP_MS)))
 
 
 class Disagreements(Sequence[Disagreement]):

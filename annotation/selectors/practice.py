@@ -8,6 +8,7 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from annotation.models import PracticeAnswer, Project, Recording, Tier
+from annotation.selectors.audio import with_context
 from annotation.selectors.blind import waiting
 from annotation.selectors.consensus import standing
 from annotation.selectors.marks import PLACED, as_marks
@@ -22,9 +23,14 @@ LATELY = 20
 
 @dataclass(frozen=True)
 class Exercise:
+    tier: Tier
     recording: Recording
     span: Span
     channel: int | None
+
+    @property
+    def window(self) -> Span:
+        return with_context(self.recording, self.span)
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,8 @@ def exercises(tier: Tier, user: User, count: int) -> list[Exercise]:
     if project.blind_share:
         barred.append(as_marks(tier.blinditem_set.filter(waiting(tier, project.blind_people)), *PLACED))
     had = Counter(_classes(tier, found[touched(found, tried)]).tolist())
-    found = found[~touched(found, np.concatenate(barred)) & (found["end"] - found["start"] <= LONGEST_CLIP_MS)]
+    can_be_heard = (found["end"] - found["start"] <= LONGEST_CLIP_MS) | bool(tier.unit)  # a unit is streamed
+    found = found[~touched(found, np.concatenate(barred)) & can_be_heard]
 
     rng = np.random.default_rng([user.pk, len(tried)])
     found = found[rng.permutation(len(found))]
@@ -67,7 +74,7 @@ def exercises(tier: Tier, user: User, count: int) -> list[Exercise]:
     first = first[np.lexsort([rng.random(len(first)), is_lone[first]])]
     recordings = project.recordings.in_bulk(found["recording"][first].tolist())
     places = found[["recording", "start", "end", "channel"]][first].tolist()
-    return [Exercise(recordings[pk], Span(start, end), channel or None) for pk, start, end, channel in places]
+    return [Exercise(tier, recordings[pk], Span(start, end), channel or None) for pk, start, end, channel in places]
 
 
 def scores(project: Project, user: User | None = None) -> list[Score]:

@@ -22,6 +22,12 @@ class Study:
         [self.recording] = self.call(f"recordings/?search={path.name}")["results"]
         return self
 
+    def load(self, table, name="labels.csv"):
+        body = f'--x\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n{table}\r\n--x--\r\n'
+        self.visitor.read(
+            f"{self.api}import/", "POST", body.encode(), **{"Content-Type": "multipart/form-data; boundary=x"}
+        )
+
     def settle(self):
         eventually(lambda: {job["state"] for job in self.call("jobs/")["results"]} <= {"done"}, 180)
 

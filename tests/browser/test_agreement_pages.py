@@ -15,13 +15,7 @@ def told(study, tmp_path):
             for n, tier, *values in rows
             for name, value in zip(("first", "second", "third"), values, strict=False)
         ]
-        body = (
-            '--x\r\nContent-Disposition: form-data; name="file"; filename="labels.csv"\r\n\r\n'
-            f"file,start,end,tier,label,annotator,how\n{''.join(lines)}\r\n--x--\r\n"
-        )
-        study.visitor.read(
-            f"{study.api}import/", "POST", body.encode(), **{"Content-Type": "multipart/form-data; boundary=x"}
-        )
+        study.load(f"file,start,end,tier,label,annotator,how\n{''.join(lines)}")
 
     return tell
 

@@ -4,6 +4,7 @@
  * @typedef {{people: string[], annotations: Record<string, any>[], is_decision: boolean}} Answer
  * @typedef {object} Case as the API gives it
  * @property {"tie" | "split" | "apart"} kind
+ * @property {string} unit of its tier, or empty for a segment
  * @property {Answer[]} answers
  * @property {Record<string, any>[]} decisions earlier ones, which differ
  * @property {Record<string, any>[]} [decided] the annotations that were made here

@@ -145,7 +145,8 @@ const drawTools = bindCommands([
   { keys: ["/", "F"], help: "Find a label by typing, or add one", when: () => isHeard() && tier().kind === "category", run: find },
   { keys: ["Enter"], button: "Confirm", help: "Decide for the majority, or for the mean", when: () => isHeard() && docket.current.kind !== "tie", run: confirmLead },
   { keys: ["A"], button: "Keep all", help: "All of these labels are right, as with two speakers at once", when: () => isHeard() && tier().kind !== "rating", run: keepAll },
-  { keys: ["N"], button: "Not voice", help: "There is nothing to label here, on any tier", when: isHeard, run: () => give(notVoice) },
+  // Over a whole conversation, it would take away every speaker's label.
+  { keys: ["N"], button: "Not voice", help: "There is nothing to label here, on any tier", when: () => isHeard() && !docket.current.unit, run: () => give(notVoice) },
   { keys: ["Space", "R"], button: "Replay", help: "Play it again", when: isShown, run: () => (clip ? play() : putOnStage(docket.current)) },
   { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: isHeard, run: () => player.play(clip, clip.window) },
   { keys: ["Escape"], help: "Stop playing", run: () => player.stop() },
@@ -158,7 +159,7 @@ const drawTools = bindCommands([
 docket.addEventListener("change", draw);
 player.addEventListener("change", () => {
   stage.follow(player);
-  if (clip) stage.notify(player.isBlocked ? "Press Space to hear it." : "");
+  if (clip) stage.notify(player.isBlocked ? "Press Space to hear it." : player.trouble);
 });
 // A decision that was refused and discarded still shows as made.
 outbox.addEventListener("discard", () => load(() => docket.load()));

@@ -38,7 +38,7 @@ class Practice {
       { keys: [..."1234567890"], caps: ["1 … 9"], help: "Give that label or rating", when: open, run: (key) => this.#choose(key) },
       isRating ? ends : { keys: ["/", "F"], help: "Find a label by typing", when: open, run: () => this.#find() },
       { keys: ["Enter", "ArrowRight"], help: "Go on to the next", when: () => this.#feedback, run: () => this.#next() },
-      { keys: ["Space", "R"], button: "Replay", help: "Play the segment again", when: heard, run: () => this.#playback.play(this.#item) },
+      { keys: ["Space", "R"], button: "Replay", help: `Play the ${tier.unit || "segment"} again`, when: heard, run: () => this.#playback.play(this.#item) },
       { keys: ["C"], button: "Context", help: "Play it with what comes before and after", when: heard, run: () => this.#playback.play(this.#item.window) },
       { keys: ["Escape"], help: "Stop playing", run: () => this.#playback.player.stop() },
       { keys: ["G"], button: "Guidelines", help: "Read this tier’s guidelines, and hear its examples", run: () => showGuidelines(tier) },
