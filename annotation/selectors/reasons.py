@@ -13,7 +13,7 @@ DOUBTFUL = 0.6
 TORN = 0.75
 
 CHECK_REASON = "This is a check: drawn at random and shown with no suggestion, to keep the estimates honest."
-IN_TURN_REASON = "It is the next open segment of your assignment, which goes in time order."
+IN_TURN_REASON = "It is the next open one of your assignment, which goes in time order."
 UNNAMED_REASON = "It was marked as unusual, and has no label yet."
 
 

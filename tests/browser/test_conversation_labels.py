@@ -15,7 +15,7 @@ LONG, SHORT = Span(500, 329_500), Span(400_500, 403_500)
 PLAYHEAD = "Number(getComputedStyle(document.querySelector('#playhead')).getPropertyValue('--at'))"
 
 
-def test_a_long_conversation_is_skimmed_and_labelled_on_two_tiers(study, page, tmp_path):
+def add_talks(study, tmp_path):
     sound = np.zeros(404 * RATE, np.float32)
     for second in (0, 40, 80, 120, 160, 200, 240, 280, 326, 400):
         sound[second * RATE :][: 4 * RATE] = turns([LOW, HIGH])
@@ -24,6 +24,9 @@ def test_a_long_conversation_is_skimmed_and_labelled_on_two_tiers(study, page, t
     study.call("tiers/", "POST", name="depth", unit="conversation", kind="rating")
     study.settle()
 
+
+def test_a_long_conversation_is_skimmed_and_labelled_on_two_tiers(study, page, tmp_path):
+    add_talks(study, tmp_path)
     page.goto(study.pages + "label/")
     page.get_by_role("link", name="Label conversations").click()
     expect(page.locator("#empty-title")).to_have_text("There are no conversations yet")
@@ -48,3 +51,27 @@ def test_a_long_conversation_is_skimmed_and_labelled_on_two_tiers(study, page, t
     eventually(lambda: study.said("depth"))
     assert study.said("topic")[0] == (*LONG, "weather")
     assert [(Span(start, end), float(rating)) for start, end, rating in study.said("depth")] == [(LONG, 1)]
+
+
+def test_a_long_conversation_is_heard_whole_in_a_disagreement_and_in_practice(study, page, tmp_path):
+    add_talks(study, tmp_path)
+    study.say("speaker", (*LONG, "host"))
+    place = f"{study.recording['name']},{LONG.start / 1000},{LONG.end / 1000}"
+    study.load(f"file,start,end,tier,label,annotator\n{place},topic,work,first\n{place},topic,weather,second\n")
+    study.load(f"file,start,end,tier,label,annotator\n{place},depth,1,first\n", "depth.csv")
+
+    for address in ("label/practice/?tier=depth", "team/disagreements/"):
+        assert Annotator(page).open(study.pages + address).span == LONG
+        assert int(page.locator("#end-edge").get_attribute("aria-valuemax")) >= LONG.end
+        expect(page.locator("#speakers span")).to_have_text(["host"])
+    expect(page.get_by_role("button", name="Keep all")).to_be_enabled()
+    expect(page.get_by_role("button", name="Not voice")).to_be_disabled()
+
+
+def test_an_assignment_of_conversations_counts_conversations(study, page, tmp_path):
+    add_talks(study, tmp_path)
+    study.say("speaker", (*LONG, "host"), (*SHORT, "guest"))
+    study.call("assignments/", "POST", people=["owner"], tiers=[study.tier("topic")["id"]])
+    study.train()
+    page.goto(study.pages + "label/")
+    expect(page.locator("#tally")).to_have_text("0 of 2 conversations done.")

@@ -11,14 +11,17 @@ export class Assignment extends EventTarget {
   /** @type {{id: number, status: string, segments: number, done: number, skipped: number}} */
   tally;
   #session;
+  /** What it counts: "segment", or its tiers' unit. */
+  #item;
   #isStale = false;
   #isCounting = false;
   /** Runs during a pause. */
   #timer = 0;
 
-  /** @param {Assignment["tally"]} tally @param {import("./session.js").Session} session */
-  constructor(tally, session) {
+  /** @param {Assignment["tally"]} tally @param {import("./session.js").Session} session @param {string} item */
+  constructor(tally, session, item) {
     super();
+    this.#item = item;
     this.#show(tally);
     this.#session = session;
     outbox.addEventListener("emptied", () => this.#refresh());
@@ -28,9 +31,9 @@ export class Assignment extends EventTarget {
   /** What the page says when there is nothing to label, unless the queue's own reasons hold. */
   get ending() {
     const { status, segments, done, skipped } = this.tally;
-    if (status === "done") return { title: "This assignment is done", text: "Every segment in it has a label.", offer: "to-next" };
+    if (status === "done") return { title: "This assignment is done", text: `Every ${this.#item} in it has a label.`, offer: "to-next" };
     if (done + skipped < segments) return null;
-    return { title: "Only skipped segments are left", text: "The queue hands them to other people, unless you bring them back.", offer: "unskip to-next" };
+    return { title: `Only skipped ${this.#item}s are left`, text: "The queue hands them to other people, unless you bring them back.", offer: "unskip to-next" };
   }
 
   async #refresh() {
@@ -52,6 +55,6 @@ export class Assignment extends EventTarget {
 
   #show(tally) {
     this.tally = tally;
-    byId("tally").textContent = `${tally.done.toLocaleString("en")} of ${count(tally.segments, "segment")} done.`;
+    byId("tally").textContent = `${tally.done.toLocaleString("en")} of ${count(tally.segments, this.#item)} done.`;
   }
 }

@@ -50,7 +50,7 @@ export class Page {
     this.session = new Session(setup);
     this.#drawTools = bindLabelCommands(this);
     this.session.addEventListener("change", () => this.#draw());
-    this.#assignment = setup.assignment && new Assignment(setup.assignment, this.session);
+    this.#assignment = setup.assignment && new Assignment(setup.assignment, this.session, setup.item);
     this.#assignment?.addEventListener("change", () => this.#draw());
     byId("unskip").addEventListener("click", async ({ currentTarget: button }) => {
       button.blur();
