@@ -15,7 +15,7 @@ from django.conf import settings
 import webapp
 from annotation.services import erasures, jobs, mending, storage, uploads
 from annotation.services.processes import process_name
-from conversations.services import listening
+from conversations.services import retention
 from ml.cores import CORES
 
 logger = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class Steward:
                 self._next_tidying += TIDY_EVERY_S
                 uploads.discard_abandoned()
                 storage.discard_unfinished()
-                listening.discard_old()
+                retention.discard_expired()
         except Exception as error:  # the database or the broker may be restarting
             logger.warning("Could not look for stranded jobs: %s", error)
 

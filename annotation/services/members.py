@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.models import Lease, Membership, Project, Role
+from annotation.services import erasures
 from annotation.services.jobs import lock
 from ml.errors import EarmarkError
 
@@ -23,6 +24,7 @@ def remove(project: Project, user: User) -> None:
     _keep_an_owner(project, user)
     _end_leases(project, user)
     project.memberships.filter(user=user).delete()
+    erasures.order(project)  # what was theirs alone, such as a voiceprint, goes with the membership
 
 
 def _keep_an_owner(project: Project, leaving: User) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -47,7 +47,15 @@ def notifications_of(project: Project, user: User) -> QuerySet[Notification]:
 
 
 def waiting(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    return notifications.filter(answer="", is_asked=True, created__gt=timezone.now() - timedelta(hours=LAPSE_HOURS))
+    return notifications.filter(answer="", is_asked=True, created__gt=_lapse())
+
+
+def lapsed(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
+    return notifications.filter(answer="", is_asked=True, created__lte=_lapse())
+
+
+def _lapse() -> datetime:
+    return timezone.now() - timedelta(hours=LAPSE_HOURS)
 
 
 def vocabulary_of(project: Project) -> Vocabulary:
