@@ -1,18 +1,13 @@
 """Live listening. Nothing here is audio, or features that speech could be rebuilt from."""
 
-from django.contrib.auth.models import User
 from django.db import models
 
-from annotation.models import Membership, Project
+from conversations.models.personal import Personal
 
 
-class Listener(models.Model):
-    """One person's listening in one project. Nobody else reads it."""
+class Listener(Personal):
+    """One person's listening in one project."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    #: So that all of it goes when they leave. The server's owner needs none.
-    membership = models.OneToOneField(Membership, models.CASCADE, null=True, related_name="+")
     #: The model of their voice in float32, the version of the network that made it, and how much speech it had.
     voice = models.BinaryField(default=b"")
     voice_version = models.CharField(max_length=40, blank=True)

@@ -1,23 +1,17 @@
-"""Notification preferences: each person's own, and a study's."""
+"""A person's own notification preferences."""
 
-from django.contrib.auth.models import User
 from django.db import models
 
-from annotation.limits import LONGEST_NAME
-from annotation.models import Membership, Project
+from conversations.models.personal import Personal
 from conversations.notifications.fields import LONGEST_WORD
 from conversations.notifications.situations import Modality
 
 MODALITIES = [(each.value, each.value) for each in Modality]
 
 
-class Recipient(models.Model):
-    """One person's preferences in one project. Nobody else reads them."""
+class Recipient(Personal):
+    """One person's preferences in one project."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    #: So that all of it goes when they leave. The server's owner needs none.
-    membership = models.OneToOneField(Membership, models.CASCADE, null=True, related_name="+")
     #: Counts the changes to their answers, so that a forest of earlier ones never replaces one of later ones.
     revision = models.PositiveIntegerField(default=0)
     #: `Forest.as_bytes`. Empty until there are enough answers.
@@ -64,7 +58,7 @@ class Notification(models.Model):
     #: The fields of a `Situation`, and the ids of the labels that it names.
     situation = models.JSONField()
     labels = models.JSONField(default=dict)
-    #: The conversation's pooled vector in float32, cleared when its prompt is skipped or displaced.
+    #: The conversation's pooled vector in float32, cleared when its prompt is skipped, is displaced or lapses.
     vector = models.BinaryField(default=b"")
 
     modality = models.CharField(max_length=8, choices=MODALITIES)
@@ -88,47 +82,3 @@ class Notification(models.Model):
 
     def __str__(self) -> str:
         return self.key
-
-
-class Participant(models.Model):
-    """Of a study table. They need no account."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    name = models.CharField(max_length=LONGEST_NAME)
-    #: Counts the imports that changed their rows, so that a score of earlier ones is never saved.
-    revision = models.PositiveIntegerField(default=0)
-    #: The fields of an `F1`, by the key of a `Trial`, as far as the report has come.
-    scores = models.JSONField(default=dict)
-
-    class Meta:
-        ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="participant_name_is_unique")]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Observation(models.Model):
-    """A row of a study table."""
-
-    participant = models.ForeignKey(Participant, models.CASCADE, related_name="observations")
-    #: The row's id, or else a hash of what it says.
-    key = models.CharField(max_length=LONGEST_WORD + 16)
-    #: For a row without an id, the file that brought it, whose next version replaces it.
-    source = models.TextField(blank=True)
-    #: A hash of the situation, the vector and the answer.
-    digest = models.CharField(max_length=32)
-    situation = models.JSONField()
-    #: In float32.
-    vector = models.BinaryField(default=b"")
-    answer = models.CharField(max_length=8, choices=MODALITIES)
-    # For counting.
-    is_talking = models.BooleanField(null=True)
-    is_described = models.BooleanField()
-    vector_size = models.PositiveIntegerField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["participant", "key"], name="an_observation_counts_once")]
-
-    def __str__(self) -> str:
-        return f"{self.key} of {self.participant}"
