@@ -70,3 +70,14 @@ def test_go_from_a_plot_to_a_conversation_and_on_to_a_moment(study, page, tmp_pa
     page.wait_for_url(re.compile(r"/recordings/\d+/"))
     [at] = parse_qs(urlsplit(page.url).query)["at"]
     assert abs(int(at.partition("-")[0]) - 50_500) < 200
+
+
+def test_the_navigation_takes_two_lines_at_most_with_its_twelfth_entry(study, page):
+    page.goto(f"{study.pages}conversations/")
+    page.locator(".crumb").evaluate("(name) => (name.textContent = 'a long name '.repeat(8))")
+    entries = page.locator(".top nav a")
+    expect(entries).to_have_count(12)
+    for width in range(390, 1401, 10):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert entries.evaluate_all("(all) => new Set(all.map((each) => each.offsetTop)).size") <= 2, width
+        assert page.evaluate("document.documentElement.scrollWidth") == width
