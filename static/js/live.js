@@ -7,6 +7,7 @@ import { applyStyles, sleep } from "./dom.js";
 
 const BUSY_MS = 600;
 const IDLE_MS = 4000;
+const SPARING_MS = 120_000;
 
 /** Each part as the server last sent it. */
 const sent = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
@@ -34,7 +35,13 @@ export async function refresh() {
 export function keepLive() {
   clearTimeout(timer);
   if (!document.querySelector('[data-live=""]')) return;
-  timer = setTimeout(() => (document.hidden ? keepLive() : refresh()), document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS);
+  const ms = document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS;
+  timer = setTimeout(() => (document.hidden ? keepLive() : refresh()), sparing(ms));
+}
+
+/** The time between polls: far longer on a page that a phone shows for hours, since each wakes its radio. @param {number} ms */
+export function sparing(ms) {
+  return document.querySelector("[data-spares-battery]") ? SPARING_MS : ms;
 }
 
 /** Give the focus back, with anything typed since the last change was sent. @param {HTMLInputElement} old */

@@ -107,12 +107,35 @@ def test_in_silence_it_stays_idle_and_gives_the_microphone_back(phone, page, stu
     assert (phone.open_microphones, page.evaluate("wakeLocks[0].released")) == (0, True)
 
 
-def test_a_prompt_is_answered_on_the_page(phone, page, study):
-    phone.open()
+def test_the_page_spares_the_battery_by_polling_seldom(phone, page, study):
+    page.clock.install()
+    phone.open().wait_for_copy()
+    polls = []
+    page.on("request", lambda request: request.url.endswith(("/listen/", "/workers/")) and polls.append(request.url))
+    study.call("notifications/", "POST")
+    page.clock.fast_forward(60_000)
+    page.wait_for_timeout(300)
+    assert polls == []
+    page.clock.fast_forward(60_000)
+    expect(page.locator("#prompts")).to_be_visible()
+
+
+def test_a_prompt_is_there_on_coming_back_and_is_answered_on_the_page(phone, page, study):
+    phone.open().hide()
     study.call("notifications/", "POST", sender_group="friends")
+    phone.hide(False)
     page.locator("#prompts").get_by_role("button", name="Chime").click()
     expect(page.locator("#prompts")).to_be_hidden()
     assert [each["answer"] for each in study.call("notifications/")["results"]] == ["chime"]
+
+
+def test_navigation_and_prompts_leave_start_on_a_phones_first_screen(phone, page, study):
+    for group in ("family", "work", "friends"):
+        study.call("notifications/", "POST", sender_group=group)
+    phone.open()
+    expect(page.locator("#toggle")).to_be_in_viewport(ratio=1)
+    page.locator("#prompts", has_text="friends").get_by_role("button", name="Skip").click()
+    expect(page.locator("#prompts")).to_contain_text("from work")
 
 
 def test_an_enrolment_with_too_little_voice_goes_on(phone, page, study):

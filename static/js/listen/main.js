@@ -1,5 +1,6 @@
 /** The Listen page. */
 import { byId, tell } from "../dom.js";
+import { refresh } from "../live.js";
 import { backlog } from "./backlog.js";
 import { changed, onChange } from "./changes.js";
 import { enrolment } from "./enrolment.js";
@@ -67,6 +68,8 @@ function begin() {
   });
   signedOut.signal.onabort = () => sitting.stop().then(changed);
   addEventListener("online", () => server.attempt("GET"));
+  // Someone who comes back has often just read a notification, whose prompt now waits.
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
   permission().then((granted) => granted?.addEventListener("change", () => {
     if (sitting.obstacle === "denied" && granted.state !== "denied") sitting.obstacle = "";
   }));
