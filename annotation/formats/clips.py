@@ -1,7 +1,7 @@
 """A recording as clips that each have one value on a tier, for the formats that training scripts read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,12 +51,26 @@ def speaker_tier(corpus: Corpus) -> str:
 def clips(corpus: Corpus, document: Document) -> list[Clip]:
     """One for each interval that has a label, and one more where a tier has two values. In order of time.
 
-    A clip with no speaker of its own gets the one whose turn covers most of it.
+    A clip with no speaker of its own gets the one whose turn covers most of it. So it does the labels of a larger
+    unit, such as its conversation, which are clips themselves only if they hold no other.
     """
+    with_units = {tier.name for tier in corpus.tiers if tier.unit}
+    found = _clips(corpus, (row for row in document.rows if row.tier != TURN and row.tier not in with_units))
+    if larger := [row for row in document.rows if row.tier in with_units]:
+        label_from(larger, found)
+        given = {row for clip in found for row in clip.rows.values()}
+        found += _clips(corpus, (row for row in larger if row not in given))
+        found.sort(key=lambda clip: clip.span)
+    speakers = speaker_tier(corpus)
+    nameless = [clip for clip in found if not clip.on(speakers)]
+    label_from([row for row in document.rows if row.tier == speakers], nameless)
+    count_losses(corpus.left_out, document)
+    return found
+
+
+def _clips(corpus: Corpus, rows: Iterable[Row]) -> list[Clip]:
     places: dict[tuple[Span, int | None], list[Clip]] = defaultdict(list)
-    for row in document.rows:
-        if row.tier == TURN:
-            continue
+    for row in rows:
         if not (span := span_of(row)).length:
             corpus.left_out["points"] += 1
             continue
@@ -64,11 +78,7 @@ def clips(corpus: Corpus, document: Document) -> list[Clip]:
         if not (clip := next((each for each in same if each.rows.get(name, row).value == row.value), None)):
             same.append(clip := Clip(span, row.channel, {}))
         clip.rows[name] = row
-    found, speakers = [clip for same in places.values() for clip in same], speaker_tier(corpus)
-    nameless = [clip for clip in found if not clip.on(speakers)]
-    label_from([row for row in document.rows if row.tier == speakers], nameless)
-    count_losses(corpus.left_out, document)
-    return found
+    return [clip for same in places.values() for clip in same]
 
 
 def label_from(rows: Sequence[Row], unlabelled: Sequence[Clip]) -> None:

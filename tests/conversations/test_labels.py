@@ -216,6 +216,17 @@ def test_a_sketch_shows_the_sound_and_the_speakers_of_any_stretch(talks, api, sp
     assert loud == pytest.approx(sum(map(span.overlap, turns)) / span.length, abs=0.05)
 
 
+def test_clips_get_the_labels_of_their_conversation(project, talks, export, tmp_path):
+    say(talks, EVERY[1], TYPE, "informal")
+
+    def types(folder, *options):
+        assert export("--format", "audiofolder", "-o", tmp_path / folder, *options)[0] == 0
+        return [row[TYPE] for row in rows_of((tmp_path / folder / "metadata.csv").read_text())]
+
+    assert types("turns") == [""] * 6 + ["informal"] * 6 + [""] * 60
+    assert types("whole", "--tier", TYPE) == ["informal"]
+
+
 def test_jsonl_carries_the_unit_to_another_project(project, talks, owner, tmp_path):
     say(talks, EVERY[0], TYPE, "informal")
     other = projects.create(name="other", member=owner, **PLAIN)
