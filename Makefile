@@ -14,7 +14,7 @@ link: .venv/installed
 	@$(BIN)/earmark link
 
 test: lint
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

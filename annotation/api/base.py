@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import msgspec
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404
-from rest_framework import pagination, serializers, views, viewsets
+from rest_framework import pagination, renderers, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -31,6 +32,13 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         views.set_rollback()
         return Response({"detail": str(error), "code": "role"}, status=403)
     return views.exception_handler(error, context)
+
+
+class Numbers(renderers.JSONRenderer):
+    """For answers that are mostly long lists of numbers, which this writes ten times as fast."""
+
+    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
+        return msgspec.json.encode(data, enc_hook=str)
 
 
 class Pages(pagination.LimitOffsetPagination):

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotations import AnnotationSerializer
-from annotation.api.base import Channel, Id, InProject, Needs, Own, Serializer, SpanFields
+from annotation.api.base import Channel, Id, InProject, Needs, Numbers, Own, Serializer, SpanFields
 from annotation.api.tiers import TierSerializer
 from annotation.limits import MOST_CARDS
 from annotation.models import Annotation, Label, Recording, Tier
@@ -167,7 +167,7 @@ class Segments(InProject[Annotation]):
         return self.reply(self.veil.over_cards(asked["tier"], cards.picked(asked["tier"], moments)))
 
     @extend_schema(parameters=[OfTier], responses=MapSerializer)
-    @action(detail=False)
+    @action(detail=False, renderer_classes=[Numbers])
     def map(self, request: Request, **url: Any) -> Response:
         """Every segment's place on a plane where similar ones lie together, in columns."""
         tier = self.read(OfTier, request.query_params.dict())["tier"]

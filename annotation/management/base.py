@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand
+from django.db import OperationalError
 from filelock import FileLock
 
 from annotation.formats.reading import is_label_file
@@ -23,6 +22,7 @@ from annotation.templatetags.figures import count
 from ml.errors import EarmarkError
 from webapp.backups.restoring import check_is_finished
 from webapp.data_folder import LOCK
+from webapp.tables import migrate
 
 NO_ROOM = "The disk is full. Free some space and run the command again: what it had finished is kept."
 
@@ -62,7 +62,7 @@ class EarmarkCommand(BaseCommand):
 
     def prepare(self) -> None:
         check_is_finished()
-        _migrate()
+        migrate()
 
     def say(self, message: str) -> None:
         """Messages go to standard error, and data alone to standard output."""
@@ -88,11 +88,3 @@ def seconds(text: str) -> int:
         return time(text)
     except EarmarkError as error:
         raise ArgumentTypeError(error) from None
-
-
-def _migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
-        raise EarmarkError(f"The data in {settings.DATA_FOLDER} was written by a newer Earmark. Upgrade this one.")
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)

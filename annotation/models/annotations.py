@@ -77,6 +77,8 @@ class Annotation(Interval):
     with_retracted: ClassVar[models.Manager[Annotation]] = models.Manager()
 
     class Meta(Interval.Meta):
+        # Most pages, and each request for the queue, count the labels.
+        indexes = [*Interval.Meta.indexes, models.Index(fields=["tier", "retracted", "label"], name="label_counts")]
         constraints = [
             *Interval.Meta.constraints,
             models.CheckConstraint(

@@ -60,7 +60,7 @@ def suggested_as(label: Label, page: slice, *, doubtful_first: bool = False) -> 
     tier = label.tier
     if (pool := published_pool(tier.project, tier.unit)) is None:
         return Cards(0, [])
-    pieces = open_pieces(tier, stored_for(tier), pool)
+    pieces = open_pieces(tier, stored_for(tier), pool, label=label.pk)
     pieces = pieces[pieces["label"] == label.pk]
     order = np.argsort(pieces["confidence"] * (1 if doubtful_first else -1), kind="stable")
     cards = [

@@ -1,7 +1,7 @@
 """The clusters of voices that are still to be named."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from annotation.selectors.rounds import published_pool
 from annotation.selectors.suggestions import shown_for
 from ml.arrays import Ints, Records
 from ml.errors import ConflictError
+from ml.learning.pool import Pool
 from ml.speaker.clusters import SMALLEST
 
 SAMPLES = 6
@@ -69,8 +70,8 @@ class Clustering:
 
     def rows_of(self, number: int) -> Ints:
         """The most typical first."""
-        rows = np.flatnonzero(self._clusters == number)
-        return rows[np.argsort(-self.segments["typicality"][rows], kind="stable")]
+        rows = self._whole(number)
+        return rows[self._clusters[rows] > 0]
 
     def members(self, rows: Ints) -> list[Member]:
         spans = self.segments[["recording", "start", "end", "channel"]][rows].tolist()
@@ -81,18 +82,42 @@ class Clustering:
 
     def cluster(self, number: int) -> Cluster:
         rows = self.rows_of(number)
-        own: Records = self.segments[rows]
+        own: Records = self.segments.take(rows)
         samples = rows[np.unique(np.linspace(0, len(rows) - 1, SAMPLES).round().astype(int))]
-        said, counts = np.unique(self._said[self.segments["cluster"] == number], return_counts=True)
+        said, counts = np.unique(self._said_of(self._whole(number)), return_counts=True)
         like = self.tier.labels.filter(pk=said[counts.argmax()]).first() if 2 * counts.max() > counts.sum() else None
         voice_ms, recordings = int((own["end"] - own["start"]).sum()), len(np.unique(own["recording"]))
         return Cluster(number, len(rows), voice_ms, recordings, self.members(samples), like.name if like else "")
 
+    def _whole(self, number: int) -> Ints:
+        """With the rows that are no longer open. The most typical first."""
+        order, edges = _by_cluster(self._made)
+        return order[edges[number] : edges[number + 1]] if 0 < number < len(edges) - 1 else order[:0]
+
+    def _said_of(self, rows: Ints) -> Ints:
+        labels = self._coverage.labels[rows]
+        return np.where(labels, labels, self._suggested[rows])
+
     @cached_property
-    def _said(self) -> Ints:
-        said, pool, suggestions = self._coverage.labels.copy(), published_pool(self.tier.project), shown_for(self.tier)
+    def _suggested(self) -> Ints:
+        said, pool, suggestions = (
+            np.zeros(len(self.segments), int),
+            published_pool(self.tier.project),
+            shown_for(self.tier),
+        )
         if pool and suggestions is not None and len(suggestions) == len(pool):
-            rows = self._made.rows_of(pool.segments)
-            rows, labels = rows[rows >= 0], suggestions["label"][rows >= 0]
-            said[rows] = np.where(said[rows], said[rows], labels)
+            rows = _rows_of(self._made, pool)
+            said[rows[rows >= 0]] = suggestions["label"][rows >= 0]
         return said
+
+
+@lru_cache(maxsize=2)
+def _by_cluster(made: voices.Voiceprints) -> tuple[Ints, Ints]:
+    """Rows by cluster and then by falling typicality, and where each cluster begins among them."""
+    clusters = made.segments["cluster"]
+    return np.lexsort([-made.segments["typicality"], clusters]), np.append(0, np.bincount(clusters).cumsum())
+
+
+@lru_cache(maxsize=1)
+def _rows_of(made: voices.Voiceprints, pool: Pool) -> Ints:
+    return made.rows_of(pool.spans(pool.rows_of(None)))

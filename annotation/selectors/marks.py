@@ -221,5 +221,5 @@ def as_marks(intervals: QuerySet[Any], *more: Any, read: Callable[[Any], Records
     # Straight from the cursor, because Django's converters would take three times as long as the query.
     with suppress(EmptyResultSet), connection.cursor() as cursor:
         cursor.execute(*intervals.values_list("recording", "start_ms", "end_ms", *more).query.sql_with_params())
-        rows = read(cursor)
+        rows = read(cursor.fetchall())
     return rows[np.lexsort([rows[field] for field in rows.dtype.names or ()])]

@@ -133,7 +133,7 @@ def tier_progress(project: Project, tiers: Iterable[Tier]) -> list[TierProgress]
     prefetch_related_objects(tiers := list(tiers), "labels")
     fits, by_label, by_tier = current_fits(project), Counter[int](), Counter[int]()
     for tier, label, count in (
-        Annotation.objects.filter(tier__in=tiers).values_list("tier", "label").annotate(Count("pk"))
+        Annotation.objects.filter(tier__in=tiers).values_list("tier", "label").annotate(n=Count("*"))
     ):
         by_label[label] += count
         by_tier[tier] += count

@@ -79,13 +79,16 @@ def open_pieces(
     within: Span | None = None,
     *,
     imported: bool = True,
+    label: int = 0,
 ) -> Records:
     """An `OPEN_PIECE` for each stretch that is still to be labelled, in the order of the pool.
 
     `within` keeps to the segments that touch that stretch. The marks are today's, not the round's, so that no
-    suggestion overlaps a label made since.
+    suggestion overlaps a label made since. `label` saves time, by leaving out what `stored` suggests as any other.
     """
     rows = pool.rows_of(recordings)
+    if label and stored is not None:
+        rows = rows[(stored["label"] == label)[rows]]
     places = pool.spans(rows)
     if within:
         seen = (places["start"] <= within.end) & (places["end"] >= within.start)

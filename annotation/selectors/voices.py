@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from annotation.models import Enrolment, Label, Project, Tier, Voices
 from annotation.selectors.damage import expected
 from ml.arrays import Floats, Ints, Records
 from ml.errors import EarmarkError
-from ml.files import load_array
+from ml.files import Stamp, load_array
 from ml.learning.pool import SPAN
 from ml.speaker.backend import Backend
 from ml.speaker.known import Examples, examples_of
@@ -28,8 +28,10 @@ CLUSTERED = np.dtype([*SPAN.descr, ("cluster", np.int32), ("typicality", np.floa
 class Voiceprints:
     stem: str
     #: (n,) of `CLUSTERED`, in order of recording, start and channel.
-    segments: Records
-    prints: Floats  # (n, dims)
+    segments: Records = field(compare=False)
+    prints: Floats = field(compare=False)  # (n, dims)
+    #: Of the file of `segments`. Two that have the same hold the same.
+    stamp: Stamp | None = None
 
     def rows_of(self, spans: Records) -> Ints:
         """(len(spans),) the row of each, or −1 for a segment that is newer than the voiceprints."""
@@ -87,8 +89,10 @@ def voiceprints_of(project: Project) -> Voiceprints | None:
     """None unless the project's back end has made some. They may lack the newest recordings."""
     with suppress(EarmarkError, OSError):  # a user's model has gone. The job says so
         if (stem := _stem(project)) and stem.startswith(f"{backend_of(project).version}."):
-            segments, prints = (expected(project.pk, load_array(file)) for file in table_files(project, stem))
-            return None if segments is None or prints is None else Voiceprints(stem, segments, prints)
+            files = table_files(project, stem)
+            segments, prints = (expected(project.pk, load_array(file)) for file in files)
+            if segments is not None and prints is not None:
+                return Voiceprints(stem, segments, prints, Stamp.of(files[0]))
     return None
 
 

@@ -12,8 +12,8 @@ from conversations.ml.readers import Labeller, Rater
 from conversations.selectors.studies import aspect_tiers
 from conversations.taxonomy import UNIT, Aspect
 from ml.affect.examples import segment_ratings
-from ml.learning.learn import threads_for
 from ml.learning.space import Space
+from ml.threads import threads_for
 
 AFFECT = "affect"
 #: The fields of a `Context` that hold a label, by the name or the `Aspect` of their tiers.

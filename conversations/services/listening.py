@@ -24,7 +24,7 @@ from conversations.selectors.listening import MS, kept_from, listener_of, moment
 from conversations.services import readings
 from ml.arrays import Floats
 from ml.errors import EarmarkError
-from ml.learning.learn import threads_for
+from ml.threads import threads_for
 
 #: A window that is older than this when it arrives is history.
 LATE_MS = 10_000

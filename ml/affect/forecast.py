@@ -8,8 +8,8 @@ from ml.affect import methods
 from ml.affect.material import FEWEST_EXAMPLES, Material, sample
 from ml.arrays import Floats, Ints, Records
 from ml.learning.centring import candidates, choose
-from ml.learning.learn import threads_for
 from ml.learning.pool import Part, Pool
+from ml.threads import threads_for
 
 #: What a round keeps for each row of the pool. NaN is none.
 RATING = np.dtype([("rating", np.float64)])

@@ -1,17 +1,21 @@
 """Ridge regression, support vector regression and a random forest, each as a `Regressor`."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ml.affect.material import Material, Opinion, folds, sample
 from ml.arrays import Floats
-from ml.learning.geometry import squared_distances
 from ml.learning.svm import solve
+from ml.threads import by_rows
 
 COMMITTEE_SAMPLE = 1000
 #: The kernel is exp(−GAMMA × squared distance), and errors within EPSILON deviations of the ratings cost nothing.
 GAMMA, SVR_C, EPSILON = 0.5, 3.0, 0.1
 TREES, FOREST_AXES, SMALLEST_LEAF = 60, 32, 2
-ROWS_AT_ONCE = 512
+ROWS_AT_ONCE = 128
+#: Smaller numbers would be slow.
+LEAST_EXPONENT = -30
 
 
 def ridge(material: Material) -> Opinion:
@@ -29,7 +33,7 @@ def svr(material: Material) -> Opinion:
     from sklearn.svm import SVR  # the web server only needs the regressors' names
 
     examples, everything = material.points
-    kernel, left_out = _kernel(examples, examples), list(folds(len(examples)))
+    kernel, left_out = _kernel_to(examples)(examples), list(folds(len(examples)))
     weights, bias = np.zeros((len(examples), 1 + len(left_out)), np.float32), np.zeros(1 + len(left_out), np.float32)
     held_out = np.zeros_like(material.ratings)
     for column, out in enumerate([np.zeros(len(examples), bool), *left_out]):
@@ -38,8 +42,11 @@ def svr(material: Material) -> Opinion:
         model.fit(kernel[np.ix_(taught, taught)], material.ratings[taught])
         weights[taught[model.support_], column], bias[column] = model.dual_coef_[0], model.intercept_[0]
         held_out[out] = kernel[out] @ weights[:, column] + bias[column]
-    pieces = np.array_split(everything, len(everything) // ROWS_AT_ONCE + 1)
-    return _opinion(np.vstack([_kernel(piece, examples) @ weights + bias for piece in pieces]), held_out)
+    said, supporting = np.empty((len(everything), len(bias)), np.float32), weights.any(axis=1)
+    supports, weights = examples[supporting], weights[supporting]
+    to_supports = _kernel_to(supports)
+    by_rows(lambda rows: np.matmul(to_supports(everything[rows]), weights, said[rows]), len(said), ROWS_AT_ONCE)
+    return _opinion(said + bias, held_out)
 
 
 def forest(material: Material) -> Opinion:
@@ -58,9 +65,17 @@ def forest(material: Material) -> Opinion:
     return Opinion(means, np.sqrt(np.maximum(squares / TREES - np.square(means), 0)), model.oob_prediction_)
 
 
-def _kernel(these: Floats, those: Floats) -> Floats:
-    # Smaller numbers would be slow.
-    kernel: Floats = np.exp(np.maximum(-GAMMA * squared_distances(these, those), -30))
+def _kernel_to(those: Floats) -> Callable[[Floats], Floats]:
+    """From (n, axes) points to (n, len(those)). Two more axes make one product give the whole exponent."""
+    ones = np.ones(len(those), np.float32)
+    theirs = GAMMA * np.vstack([2 * those.T, -ones, -np.vecdot(those, those)])
+
+    def kernel(these: Floats) -> Floats:
+        exponents: Floats = np.column_stack([these, np.vecdot(these, these), np.ones(len(these), np.float32)]) @ theirs
+        if exponents.size and exponents.min() < LEAST_EXPONENT:
+            np.maximum(exponents, LEAST_EXPONENT, out=exponents)
+        return np.exp(exponents, out=exponents)
+
     return kernel
 
 

@@ -1,17 +1,20 @@
 """What one tier's model makes of the pool."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ml.arrays import Floats, Ints, Records
 from ml.learning.pool import Pool
 from ml.learning.svm import Classifier
+from ml.threads import by_rows
 
 #: For each row of the pool: the likeliest label, its probability, and the runner-up. 0 is no label.
 SUGGESTION = np.dtype([("label", np.int64), ("confidence", np.float32), ("rival", np.int64)])
 #: The score of a class that is ruled out for a segment. Finite, so that differences are too.
 RULED_OUT = -1e4
+CHUNK = 8192
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,28 @@ class Belief:
 
     def margins(self, rows: Ints) -> Floats:
         """(len(rows),) how far the best class is ahead of the next."""
-        best = np.partition(self.scores[rows], -2, axis=1)
-        margins: Floats = best[:, -1] - best[:, -2]
+        margins: Floats = self._leaders[1][rows]
         return margins
 
     def suggestions(self) -> Records:
-        suggestions = np.zeros(len(self.segments), SUGGESTION)
-        if self.classifier:
-            rows, scores = np.arange(len(self.segments)), self.scores.copy()
-            suggestions["confidence"] = self.classifier.probabilities(scores).max(axis=1)
-            for field in ("label", "rival"):
-                best = scores.argmax(axis=1)
-                suggestions[field] = np.where(scores[rows, best] > RULED_OUT, self.classifier.classes[best], 0)
-                scores[rows, best] = RULED_OUT
-        return suggestions
+        return self._leaders[0].copy()
+
+    @cached_property
+    def _leaders(self) -> tuple[Records, Floats]:
+        """A `SUGGESTION` and a margin for each segment. `scores` must not change once these have been asked for."""
+        suggestions, margins = np.zeros(len(self.scores), SUGGESTION), np.zeros(len(self.scores), self.scores.dtype)
+        if classifier := self.classifier:
+
+            def lead(piece: slice) -> None:
+                scores = self.scores[piece].copy()
+                rows, tops = np.arange(len(scores)), []
+                suggestions["confidence"][piece] = classifier.confidences(scores)
+                for field in ("label", "rival"):
+                    best = scores.argmax(axis=1)
+                    tops.append(scores[rows, best])
+                    suggestions[field][piece] = np.where(tops[-1] > RULED_OUT, classifier.classes[best], 0)
+                    scores[rows, best] = RULED_OUT
+                margins[piece] = tops[0] - tops[1]
+
+            by_rows(lead, len(margins), CHUNK)
+        return suggestions, margins

@@ -115,16 +115,20 @@ def pairs(these: Records, those: Records) -> tuple[Ints, Ints]:
         times: Ints = (spans["recording"] << 32) + spans[edge]
         return times
 
-    order = np.argsort(starts := timeline(these, "start"), kind="stable")
-    starts, ends = starts[order], timeline(these, "end")[order]
+    if not len(those):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    starts, ends, order = timeline(these, "start"), timeline(these, "end"), None
+    if (starts[1:] < starts[:-1]).any():
+        order = np.argsort(starts, kind="stable")
+        starts, ends = starts[order], ends[order]
     other_starts = timeline(those, "start")
     firsts = np.searchsorted(np.maximum.accumulate(ends), other_starts, "right")
     counts = (np.searchsorted(starts, timeline(those, "end"), "left") - firsts).clip(0)
     which = np.repeat(np.arange(len(those)), counts)
     at = np.arange(len(which)) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
     meets = ends[at] > other_starts[which]
-    rows, which = order[at[meets]], which[meets]
-    if all("channel" in (spans.dtype.names or ()) and spans["channel"].any() for spans in (these, those)):
+    rows, which = at[meets] if order is None else order[at[meets]], which[meets]
+    if all("channel" in (spans.dtype.names or ()) and spans["channel"].any() for spans in (those, these)):
         own, other = these["channel"][rows], those["channel"][which]
         shared = (own == other) | (own == 0) | (other == 0)
         return rows[shared], which[shared]
@@ -146,7 +150,9 @@ def _overlaps(segments: Records, others: Records) -> tuple[Ints, Ints, Mask]:
 
 def _majority(size: int, rows: Ints, labels: Ints) -> Ints:
     """(size,) the label that most votes give each row, or 0 where there are none or they tie."""
-    (rows, labels), votes = np.unique([rows, labels], axis=1, return_counts=True)
+    names, index = np.unique(labels, return_inverse=True)
+    ballots, votes = np.unique(rows * len(names) + index, return_counts=True)
+    rows, labels = ballots // max(1, len(names)), names[ballots % max(1, len(names))]
     most = np.zeros(size, np.int64)
     np.maximum.at(most, rows, votes)
     leads = votes == most[rows]

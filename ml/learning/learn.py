@@ -1,11 +1,9 @@
 """One tier's part of a round: from labelled segments to a belief about all of them."""
 
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ml.arrays import Floats, Ints
 from ml.learning.belief import RULED_OUT, Belief
@@ -14,20 +12,10 @@ from ml.learning.pool import Part, Pool
 from ml.learning.selftraining import self_train
 from ml.learning.survey import AXES
 from ml.learning.svm import HeldOut, calibrated, class_weights, signs, solve
+from ml.threads import threads_for
 
 #: The unlabelled sample has less to add with every example, and is not consulted from this many on.
 ENOUGH_EXAMPLES = 2000
-#: With fewer examples one thread is the faster: NumPy and SciPy each have their own, which get in each other's way.
-WORTH_THREADS = 5000
-
-_THREADS = ThreadpoolController()
-
-
-def threads_for(examples: int) -> AbstractContextManager[object]:
-    limit: AbstractContextManager[object] = _THREADS.limit(
-        limits=1 if examples < WORTH_THREADS else None, user_api="blas"
-    )
-    return limit
 
 
 def learn(

@@ -14,6 +14,7 @@ from ml.files import load_array, save_array
 from ml.learning.coverage import pairs
 from ml.learning.survey import SAMPLE, Survey
 from ml.learning.voices import Voices
+from ml.threads import by_rows
 
 PLACE_DIMS = 32
 SEGMENT = np.dtype(
@@ -64,8 +65,9 @@ class Part:
     def times(self, matrix: Floats) -> Floats:
         """Every segment's unit vector times a (dims, k) matrix, without ever holding all the vectors."""
         products = np.empty((len(self.codes), matrix.shape[1]), np.result_type(matrix, np.float32))
-        for first in range(0, len(products), CHUNK):
-            products[first : first + CHUNK] = self.codes[first : first + CHUNK].astype(np.float32) @ matrix
+        by_rows(
+            lambda rows: np.matmul(self.codes[rows].astype(np.float32), matrix, products[rows]), len(products), CHUNK
+        )
         products *= self.segments["step"][:, None]
         return products
 

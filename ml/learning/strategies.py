@@ -59,9 +59,12 @@ def covering(
     places: Floats, known: Floats, rows: Ints, order: Ints, worth: Floats, n_instances: int, batch: int, width: int
 ) -> Ints:
     """Indices into `rows`, spread out among the first of their `order`. `worth` is what covering each row counts."""
-    copies = is_copy(places[rows[order]], known)
-    order = order[np.argsort(copies, kind="stable")]  # they teach nothing, and could fill the top by themselves
-    distinct = int((~copies).sum())
+    # Copies teach nothing, and could fill the top by themselves. Usually only the head need be searched for them.
+    for head in (order[: 4 * (n_instances + width)], order):
+        copies = is_copy(places[rows[head]], known)
+        if (distinct := int((~copies).sum())) >= n_instances + width:
+            break
+    order = np.concatenate([head[~copies], head[copies], order[len(head) :]])
     n_spread = min(n_instances, MOST_SPREAD, distinct)
     candidates, others = np.split(order, [min(n_spread + width, distinct)])
     others = np.sort(others)[:AUDIENCE]

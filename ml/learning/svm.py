@@ -42,6 +42,12 @@ class Classifier:
         probabilities: Floats = softmax(scores * np.float32(self.sharpness), axis=1)
         return probabilities
 
+    def confidences(self, scores: Floats) -> Floats:
+        """(n,) the highest of each row's `probabilities`."""
+        columns = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis
+        highest: Floats = softmax(columns * np.float32(self.sharpness), axis=0).max(axis=0)
+        return highest
+
 
 @dataclass(frozen=True)
 class HeldOut:

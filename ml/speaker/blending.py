@@ -8,6 +8,7 @@ from ml.arrays import Floats, Ints
 from ml.learning.belief import RULED_OUT, Belief
 from ml.learning.svm import HeldOut, calibrated, class_weights, signs, solve
 from ml.speaker.backend import Backend
+from ml.threads import by_rows
 
 #: The voiceprints' share of a score: the first, unless the tier's own model gets more held-out examples right.
 SHARES = (0.9, 0.25)
@@ -38,7 +39,11 @@ def blended(
         again, held_out = calibrated(belief.targets, solution, both)
         classifier = replace(classifier, sharpness=again.sharpness)
     scores, printed = belief.scores.copy(), np.flatnonzero(rows >= 0)
-    for some in np.array_split(printed, len(printed) // CHUNK + 1):
+
+    def blend(piece: slice) -> None:
+        some = printed[piece]
         theirs = backend.points(prints[rows[some]]) @ solution[:-1] + solution[-1]
         scores[some] += share * (theirs - scores[some]) * (scores[some] > RULED_OUT)
+
+    by_rows(blend, len(printed), CHUNK)
     return replace(belief, classifier=classifier, scores=scores), held_out

@@ -12,6 +12,7 @@ from ml.learning.belief import SUGGESTION
 from ml.speaker.backend import Backend, scored
 from ml.speaker.compensation import means_of
 from ml.speaker.rates import Det
+from ml.threads import by_rows
 
 #: In the place of a suggestion's runner-up, when it has no label because the voice matches nobody.
 SOMEONE_NEW = -1
@@ -81,8 +82,9 @@ class Known:
     def scores(self, prints: Floats) -> Floats:
         """(n, dims) → (n, speakers)."""
         scores = np.empty((len(prints), len(self.labels)), np.float32)
-        for first in range(0, len(prints), CHUNK):
-            scores[first : first + CHUNK] = self.backend.scores(self.models, prints[first : first + CHUNK])
+        by_rows(
+            lambda rows: np.copyto(scores[rows], self.backend.scores(self.models, prints[rows])), len(prints), CHUNK
+        )
         return scores
 
     def recognise(self, prints: Floats, clusters: Ints, ruled_out: Mask | None = None) -> Records:
@@ -95,8 +97,8 @@ class Known:
         margins /= self.backend.scale.spread
         typical = means_of(margins, clusters)
         found = np.zeros(len(prints), SUGGESTION)
-        for first in range(0, len(prints), CHUNK):
-            rows = slice(first, first + CHUNK)
+
+        def judge(rows: slice) -> None:
             is_clustered = clusters[rows] > 0
             both = np.where(is_clustered[:, None], (margins[rows] + typical[clusters[rows]]) / 2, margins[rows])
             if ruled_out is not None:
@@ -106,6 +108,8 @@ class Known:
             is_new = is_clustered & (np.maximum(best, typical.max(axis=1)[clusters[rows]]) < -CLEARLY)
             found["label"][rows] = np.where(best >= 0, self.labels[both.argmax(axis=1)], 0)
             found["confidence"][rows], found["rival"][rows] = chances.max(axis=1), is_new * SOMEONE_NEW
+
+        by_rows(judge, len(prints), CHUNK)
         return found
 
 
