@@ -3,7 +3,7 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
-.PHONY: run link test lint bench voice splits speaker
+.PHONY: compiled run link test lint bench voice splits speaker
 
 # make run                 the demo
 # make run AUDIO=folder    your recordings
@@ -13,16 +13,20 @@ run: .venv/installed
 link: .venv/installed
 	@$(BIN)/earmark link
 
-test: lint
+test: lint compiled
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# Where Python is told to write no bytecode, each of the many processes would compile Earmark again.
+compiled: .venv/installed
+	@$(BIN)/python -m compileall -q annotation conversations ml webapp
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
-	for name in accuracy intervals remaining audits affect conversation_labels augmentation paper classic voice voice_tuning voice_classifiers segments channels speaker listening notifications ingest memory round label_page timeline review explore transfer turn_taking load workers kills; do $(BIN)/python -m benchmarks.$$name || exit; done
+bench: compiled .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
+	for name in accuracy intervals remaining audits affect conversation_labels augmentation paper classic voice voice_tuning voice_classifiers segments channels speaker listening notifications ingest memory round scale label_page timeline review explore transfer turn_taking load workers kills; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # Retrains ml/voice/weights. See docs/voice.md.
 voice: scripts/.training/installed

@@ -23,6 +23,7 @@ def _create(executor: MigrationExecutor) -> None:
     """Straight from the models. To replay every migration would keep a new user waiting for seconds."""
     record = executor.recorder.Migration
     with connection.schema_editor() as editor:
-        for model in (record, *apps.get_models()):
+        editor.create_model(record)
+        for model in apps.get_models():
             editor.create_model(model)
         record.objects.bulk_create(record(app=app, name=name) for app, name in executor.loader.graph.nodes)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from modAL.models import ActiveLearner
-from scipy.stats import gmean, rankdata
 
 from ml.arrays import Floats, Ints
 from ml.learning.belief import Belief
@@ -31,9 +30,16 @@ MOST_SPREAD = 500
 
 def borda(scores: Sequence[Floats], weights: Sequence[float]) -> Floats:
     """Join (n,) scores by the weighted geometric mean of their ranks. Lowest goes first."""
-    # Tied items share a rank, so identical segments are not ordered by accident.
-    joined: Floats = gmean([rankdata(score) for score in scores], axis=0, weights=np.array(weights)[:, None])
+    logs = sum(weight * _log_ranks(score) for score, weight in zip(scores, weights, strict=True))
+    joined: Floats = np.exp(logs / sum(weights))
     return joined
+
+
+def _log_ranks(scores: Floats) -> Floats:
+    """Tied items share a rank, so identical segments are not ordered by accident. SciPy's takes four times as long."""
+    _, index, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    logs: Floats = np.log(counts.cumsum() - (counts - 1) / 2)[index]
+    return logs
 
 
 def default(learner: ActiveLearner, rows: Ints, n_instances: int, batch: int) -> Choice:
