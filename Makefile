@@ -26,7 +26,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 
 bench: compiled .venv/installed-for-tests benchmarks/.peers/installed benchmarks/.label-studio/installed
-	for name in accuracy intervals remaining audits affect conversation_labels augmentation paper classic voice voice_tuning voice_classifiers segments channels speaker listening notifications ingest memory round scale label_page timeline review explore transfer turn_taking load workers kills; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in accuracy intervals remaining audits affect conversation_labels augmentation paper classic voice voice_tuning voice_classifiers segments channels speaker listening notifications ingest memory round scale start label_page timeline review explore transfer turn_taking load workers kills; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # Retrains ml/voice/weights. See docs/voice.md.
 voice: scripts/.training/installed

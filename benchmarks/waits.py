@@ -104,6 +104,10 @@ def furnish(made: Synthetic, client: APIClient) -> dict[str, Any]:
     tiers, recording = {tier.name: tier for tier in project.tiers.all()}, project.recordings.all()[0]
     event, table = tiers["event"], f"file,start,end,tier,label\n{recording.name},0,1.8,speaker,actor 0\n"
     post("import/", "multipart", file=SimpleUploadedFile("one.csv", table.encode()))
+    answers = "participant,answer\n" + "".join(f"simulated,{each}\n" for each in ("ring", "light") * 20)
+    post("notification-study/table/", "multipart", file=SimpleUploadedFile("answers.csv", answers.encode()))
+    while not post("notification-study/report/")["is_done"]:
+        pass
     post("assignments/", tiers=[tiers["valence"].pk], people=[people.owner().username])
     ids = {
         "recording": recording.pk,

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from django.contrib.auth.models import User
 from django.db.models import Case, F, IntegerField, Q, When
 
 from annotation.models import Annotation, Denial, Project, Tier
+from annotation.selectors.cursors import fetched
 
 #: A longer wait between two answers was a break.
 BREAK = timedelta(minutes=2)
@@ -22,7 +23,8 @@ def time_spent(tier: Tier, after: datetime | None) -> tuple[timedelta, datetime 
     """The time that went into the tier's answers since `after`, and when the last of them came."""
     spent, until = timedelta(), after
     longest = BREAK + LONGEST_HEARING * bool(tier.unit)
-    for _, now, on, taken in _timed(tier.project_id, since=after and after - longest):
+    for _, arrival, on, taken in _timed(tier.project_id, since=after and after - longest):
+        now = arrival.replace(tzinfo=UTC)  # SQLite's have no zone
         if on == tier.pk and (not after or now > after):
             spent, until = spent + taken, max(now, until or now)
     return spent, until
@@ -48,7 +50,8 @@ def _timed(
     heard = Case(When(tier__unit="", then=0), default=F("end_ms") - F("start_ms"), output_field=IntegerField())
     rest = ("created", "tier", heard)
     given = made.values_list("author", *rest).union(denied.values_list("user", *rest))
-    answers = given.order_by("author", "created", "tier").iterator()
+    answers = fetched(given.order_by("author", "created", "tier"))
     for (before, then, *_), (author, now, on, heard_ms) in pairwise(answers):
-        if author == before and now - then < BREAK + min(timedelta(milliseconds=heard_ms), LONGEST_HEARING):
-            yield author, now, on, now - then
+        longest = BREAK + min(timedelta(milliseconds=heard_ms), LONGEST_HEARING) if heard_ms else BREAK
+        if author == before and (taken := now - then) < longest:
+            yield author, now, on, taken

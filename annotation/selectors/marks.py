@@ -3,17 +3,15 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from django.core.exceptions import EmptyResultSet
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value, Window
 from django.db.models.functions import Coalesce, DenseRank
 
 from annotation.models import Annotation, Hunt, Label, Microphone, Recording, Tier
+from annotation.selectors.cursors import fetched
 from annotation.selectors.exclusions import counted
 from annotation.selectors.projects import voice_label
 from ml.affect.examples import as_plain
@@ -217,9 +215,5 @@ def as_votes(annotations: QuerySet[Annotation], label: Any = LABEL) -> Records:
 
 
 def as_marks(intervals: QuerySet[Any], *more: Any, read: Callable[[Any], Records] = marks) -> Records:
-    rows = read([])
-    # Straight from the cursor, because Django's converters would take three times as long as the query.
-    with suppress(EmptyResultSet), connection.cursor() as cursor:
-        cursor.execute(*intervals.values_list("recording", "start_ms", "end_ms", *more).query.sql_with_params())
-        rows = read(cursor.fetchall())
+    rows = read(fetched(intervals.values_list("recording", "start_ms", "end_ms", *more)))
     return rows[np.lexsort([rows[field] for field in rows.dtype.names or ()])]

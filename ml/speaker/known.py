@@ -45,9 +45,9 @@ def examples_of(samples: Mapping[int, Sequence[Floats]], prints: Floats, labels:
     for label in sorted({*samples, *np.unique(ordered).tolist()}):
         own = rows[slice(*np.searchsorted(ordered, [label, label + 1]))]
         enrolled = [window for sample in samples.get(label, ()) for window in sample]
-        stretches = [*_some(enrolled), *(prints[row : row + 1] for row in _some(own.tolist()))]
-        numbers = np.repeat(np.arange(len(stretches)), list(map(len, stretches)))
-        speakers[label] = Examples(np.vstack(stretches), numbers)
+        enrolled, labelled = _some(enrolled), _some(own.tolist())
+        numbers = np.repeat(np.arange(len(enrolled) + len(labelled)), [*map(len, enrolled), *[1] * len(labelled)])
+        speakers[label] = Examples(np.vstack([*enrolled, prints[labelled]] if labelled else enrolled), numbers)
     return speakers
 
 

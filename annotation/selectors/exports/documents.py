@@ -7,13 +7,13 @@ from itertools import compress
 from operator import itemgetter
 from typing import NamedTuple
 
-from django.db import connection
 from django.db.models import Count, Q
 
 from annotation import paths
 from annotation.formats.clips import span_of
 from annotation.formats.rows import PERSON, Complete, Document, RecordingInfo, Row
 from annotation.models import Annotation, Completion, Project, Recording, Tier
+from annotation.selectors.cursors import fetched
 from annotation.selectors.exclusions import left_out_of
 from annotation.selectors.exports.consensus import DECIDED, Consensus, Said
 from annotation.selectors.exports.guesses import Guesses, Suggested
@@ -131,17 +131,15 @@ class Documents:
         if self._options.annotators:
             found = found.filter(author__username__in=self._options.annotators)
         said, tiers = defaultdict(list), self._tiers
-        # Straight from the cursor, because Django's converters would take longer than the query. Tiers are chosen
-        # here, or the database might go through all of a tier's labels for each batch.
-        with connection.cursor() as cursor:
-            cursor.execute(*found.values_list(*PLACE, "author", *SAID).query.sql_with_params())
-            for pk, tier, start, end, by, label, text, rating, channel, author, how, *origin in cursor.fetchall():
-                if by in self._excluded:
-                    left_out["labels of people who are left out"] += tier in tiers
-                elif tier in tiers or how == DECIDED:
-                    value, (original, is_folded, is_piece) = label or text or repr(rating), origin
-                    about = (channel, author, PERSON, how, None, 0, original, bool(is_folded), bool(is_piece))
-                    said[tier].append((pk, by, Row(names[pk], start, end, tiers.get(tier, ""), value, *about)))
+        # Tiers are chosen here, or the database might go through all of a tier's labels for each batch.
+        rows = fetched(found.values_list(*PLACE, "author", *SAID))
+        for pk, tier, start, end, by, label, text, rating, channel, author, how, *origin in rows:
+            if by in self._excluded:
+                left_out["labels of people who are left out"] += tier in tiers
+            elif tier in tiers or how == DECIDED:
+                value, (original, is_folded, is_piece) = label or text or repr(rating), origin
+                about = (channel, author, PERSON, how, None, 0, original, bool(is_folded), bool(is_piece))
+                said[tier].append((pk, by, Row(names[pk], start, end, tiers.get(tier, ""), value, *about)))
         return said
 
     def _guessed(self, entry: Entry, left_out: Counter[str]) -> list[Row]:
