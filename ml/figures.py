@@ -16,8 +16,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from scipy.special import ndtr, ndtri
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.charts import Bars, Chart, Drawable, Matrix, Values, known
 
@@ -113,7 +113,7 @@ def _deviates(axes: Axes) -> None:
     ends = (0.9 * DET_TICKS[0], DET_TICKS[-1])
     axes.set(xlim=ends, ylim=ends)
     for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
-        set_scale("function", functions=(ndtri, ndtr))
+        set_scale("function", functions=(scipy.special.ndtri, scipy.special.ndtr))
         _scale(axis, is_share=True)
         axis.set_ticks(DET_TICKS)
 

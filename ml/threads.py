@@ -7,6 +7,7 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
+from ml import scipy
 from ml.cores import CORES
 
 #: With fewer examples one thread is the faster: NumPy and SciPy each have their own, which get in each other's way.
@@ -44,6 +45,5 @@ def by_rows(work: Callable[[slice], object], rows: int, at_once: int) -> None:
 
 @cache
 def _libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  # the controller knows only the libraries that are loaded by then
-
+    assert scipy.linalg  # the controller knows only the libraries that are loaded by then
     return ThreadpoolController()

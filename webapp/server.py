@@ -4,7 +4,7 @@ import errno
 import gc
 import os
 import socket
-from threading import Thread
+from threading import Thread, Timer
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +13,7 @@ from django.urls import get_resolver
 from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
 from annotation.limits import LARGEST_REQUEST, MB
+from ml import scipy
 from ml.cores import CORES
 from ml.errors import EarmarkError
 from webapp.gate import gated
@@ -24,6 +25,7 @@ EVERYWHERE = ("0.0.0.0", "::")
 PROCESSES = min(CORES, 4) if os.name == "posix" else 1
 #: Of each process. Under a crowd most threads wait at the gate, and a browser keeps up to six connections open.
 THREADS, CONNECTIONS = 48, 700
+LOAD_LATER_S = 0.5
 _ADDRESS = "address"
 
 
@@ -68,7 +70,16 @@ def prepare(listener: socket.socket, host: str) -> BaseWSGIServer | MultiSocketS
     # What is loaded by now stays for good. Going through it in every collection would cost a large request 50 ms.
     get_resolver().check()
     gc.freeze()
+    loading = Timer(LOAD_LATER_S, _load_the_rest)
+    loading.daemon = True
+    loading.start()
     return server
+
+
+def _load_the_rest() -> None:
+    """The first page needs no part of SciPy, and the first clip these."""
+    for part in ("fft", "ndimage", "special"):
+        getattr(scipy, part)
 
 
 def _name(host: str) -> str:

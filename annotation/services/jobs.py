@@ -11,13 +11,13 @@ from django.db import Error, close_old_connections, connections, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
-from threadpoolctl import threadpool_limits
 
 from annotation.models import Batch, Job, Project, Voices
 from annotation.outages import Outage, outage_in, outlasting
 from annotation.selectors.voices import is_behind, speaker_tier
 from annotation.services.claims import Claim, Superseded, claim_next, claimable, is_attended
 from ml.errors import EarmarkError
+from ml.threads import threads_for
 
 logger = logging.getLogger(__name__)
 
@@ -187,7 +187,7 @@ def work_through(jobs: QuerySet[Job], queue: str) -> int:
     """
     count, claim = 0, None
     # Ingest gives each core a segment. A round decides for itself.
-    blas = threadpool_limits(1, "blas") if queue in ("ingest", "voices") else nullcontext()
+    blas = threads_for(0) if queue in ("ingest", "voices") else nullcontext()
     with blas, every(BEAT_EVERY_S, lambda: claim.beat() if claim else None):
         while claim := claim_next(jobs.filter(kind__in=Job.QUEUES[queue])):
             with suppress(Superseded):

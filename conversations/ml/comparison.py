@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conversations.ml.preferences import Case, grow
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 FOLDS = 10
@@ -56,14 +57,12 @@ def cross_validated(cases: Sequence[Case], answers: Sequence[str]) -> F1:
 
 def gain(scores: Floats, over: Floats) -> Gain:
     """Both are (participants,)."""
-    from scipy import stats  # slow to import
-
     differences = (scores - over).round(12)
     mean, helped = float(differences.mean()), int((differences > 0).sum())
     if len(differences) < 2:
         return Gain(mean, None, None, None, helped)
     error = differences.std(ddof=1) / np.sqrt(len(differences))
-    margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(differences) - 1) * error)
+    margin = float(scipy.stats.t.ppf((1 + CONFIDENCE) / 2, len(differences) - 1) * error)
     changed = differences[differences != 0]
-    p = float(stats.wilcoxon(changed).pvalue) if len(changed) > 1 else 1.0
+    p = float(scipy.stats.wilcoxon(changed).pvalue) if len(changed) > 1 else 1.0
     return Gain(mean, mean - margin, mean + margin, p, helped)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from ml.arrays import Floats
 from ml.forests import Trees, arrays_of, descent, leaves
+from ml.threads import threads_for
 
 TREES = 50
 #: So that a forest stays small enough to read for each decision.
@@ -92,7 +92,7 @@ def _principal(vectors: list[Floats]) -> tuple[Floats, Floats]:
 
     centre, spread = alike.mean(axis=0), alike.std(axis=0)
     spread[spread < 1e-6] = np.inf
-    with threadpool_limits(1, "blas"):  # on so few rows, threads only wait for each other
+    with threads_for(0):  # on so few rows, threads only wait for each other
         axes = randomized_svd((alike - centre) / spread, min(COMPONENTS, len(centre)), n_iter=2, random_state=0)[2]
     return centre, axes / spread
 

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
 
 from conversations.ml.windows import in_bands, mel_powers
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.speaker import bands, conditions
@@ -63,7 +63,7 @@ def _in_a_room(speech: Floats, rng: np.random.Generator) -> Floats:
     response = mel_powers(np.pad(conditions.room(rng), mel.WINDOW)).astype(float)
     direct = speech * response[:DIRECT_FRAMES].sum(axis=0)
     tail = np.pad(response[DIRECT_FRAMES:], ((1, 0), (0, 0)))
-    echo = signal.fftconvolve(speech.astype(float), tail, axes=0)[: len(speech)].clip(0)
+    echo = scipy.signal.fftconvolve(speech.astype(float), tail, axes=0)[: len(speech)].clip(0)
     along, across = np.sqrt(echo / 2) * rng.standard_normal((2, *speech.shape))
     heard: Floats = (np.square(np.sqrt(direct) + along) + np.square(across)).astype(np.float32)
     return heard

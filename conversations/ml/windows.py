@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy.optimize import nnls
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.features.encoder import BANDS
@@ -58,5 +58,5 @@ def shares_of_power(bands: int) -> Floats:
 @cache
 def _mixtures(bands: int) -> Floats:
     """(BANDS, bands) each of the other filters as a sum of ours. Interpolating would blur the harmonics twice."""
-    sums = [nnls(mel.mel_filters(BANDS), other)[0] for other in mel.mel_filters(bands).T]
+    sums = [scipy.optimize.nnls(mel.mel_filters(BANDS), other)[0] for other in mel.mel_filters(bands).T]
     return np.stack(sums, axis=1).astype(np.float32)

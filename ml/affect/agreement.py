@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.accuracy import MOST_UNREACHED
 from ml.estimates.estimate import FEWEST_CHECKS, LEVEL, THINNEST, Estimate
@@ -51,5 +51,5 @@ def estimate(
 
 def _with_interval(value: float, size: float) -> Estimate:
     """By Fisher's transformation."""
-    middle, margin = np.arctanh(np.clip(value, -0.999, 0.999)), ndtri((1 + LEVEL) / 2) / np.sqrt(size - 3)
+    middle, margin = np.arctanh(np.clip(value, -0.999, 0.999)), scipy.special.ndtri((1 + LEVEL) / 2) / np.sqrt(size - 3)
     return Estimate(value, float(np.tanh(middle - margin)), max(value, float(np.tanh(middle + margin))))

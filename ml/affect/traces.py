@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 #: The thesis found a Savitzky-Golay filter best, and no gain from a window of more than 25 s.
@@ -14,8 +15,6 @@ LONGEST_PAUSE_MS = 10_000
 
 def trace(starts: Ints, ends: Ints, ratings: Floats) -> tuple[Ints, Floats]:
     """(segments,) times in ms and ratings → (points,) times and smoothed ratings, within the range of the given."""
-    from scipy.signal import savgol_filter  # slow to import
-
     if not len(starts):
         return starts, ratings
     order = np.argsort(starts, kind="stable")
@@ -30,5 +29,5 @@ def trace(starts: Ints, ends: Ints, ratings: Floats) -> tuple[Ints, Floats]:
         line = np.interp(grid, edges, ratings[run].repeat(2))
         window = min(WINDOW_MS // STEP_MS, (len(line) - 1) // 2 * 2 + 1)
         times.append(grid)
-        values.append(savgol_filter(line, window, ORDER) if window > ORDER else line)
+        values.append(scipy.signal.savgol_filter(line, window, ORDER) if window > ORDER else line)
     return np.concatenate(times), np.concatenate(values).clip(ratings.min(), ratings.max())

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.learning.coverage import MARK, shared_ms
 
@@ -41,12 +42,9 @@ def links(votes: Records) -> tuple[Ints, Ints]:
 
 def groups(votes: Records) -> Ints:
     """(n,) a number from 0 for each group of linked votes. All of a group have a moment in common."""
-    from scipy.sparse import coo_array  # slow to import, and of no use to someone who labels alone
-    from scipy.sparse.csgraph import connected_components
-
     these, those = links(votes)
-    graph = coo_array((np.ones(len(these), bool), (these, those)), shape=(len(votes), len(votes)))
-    size, found = connected_components(graph, directed=False)
+    graph = scipy.sparse.coo_array((np.ones(len(these), bool), (these, those)), shape=(len(votes), len(votes)))
+    size, found = scipy.sparse.csgraph.connected_components(graph, directed=False)
     group: Ints = found.astype(np.int64)
     spans = _spans(votes)
     last_start, first_end = np.full(size, np.iinfo(np.int64).min), np.full(size, np.iinfo(np.int64).max)

@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 #: Hum and rumble lie below the first edge. Each band has its own noise floor, so hiss does not hide a murmur.
@@ -32,7 +32,7 @@ def band_levels(block: Floats, rate: int) -> Floats:
     if short := -len(block) % length:
         block = np.pad(block, ((0, short), (0, 0)))
     window, bands = _analysis(rate)
-    spectra = fft.rfft(block.T.reshape(block.shape[1], -1, length) * window)
+    spectra = scipy.fft.rfft(block.T.reshape(block.shape[1], -1, length) * window)
     # Powers are added, not samples, so that channels in opposite phase do not cancel.
     power = (np.square(spectra.view(np.float32)) @ bands).sum(axis=0)
     levels: Floats = 10 * np.log10(power + np.float32(10 ** (SILENT_DB / 10)))
@@ -44,6 +44,6 @@ def _analysis(rate: int) -> tuple[Floats, Floats]:
     """The window, and the (2 × bins, bands) weights that add squared real and imaginary parts into powers."""
     length = frame_length(rate)
     window = np.hanning(length + 1)[:-1]
-    band = np.digitize(fft.rfftfreq(length, 1 / rate) + 5, BAND_EDGES_HZ).repeat(2)
+    band = np.digitize(scipy.fft.rfftfreq(length, 1 / rate) + 5, BAND_EDGES_HZ).repeat(2)
     weights = (band[:, None] == np.arange(1, len(BAND_EDGES_HZ))) * 2 / (length * np.square(window).sum())
     return window.astype(np.float32), weights.astype(np.float32)

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 
 RATE = 16_000
@@ -22,7 +22,7 @@ def frames(samples: Floats, hop: int = HOP, length: int = WINDOW) -> Floats:
 
 def power_spectra(framed: Floats, size: int = WINDOW) -> Floats:
     """(frames, WINDOW) → (frames, size // 2 + 1)."""
-    spectra = fft.rfft(framed * HANN, size)
+    spectra = scipy.fft.rfft(framed * HANN, size)
     power: Floats = np.square(spectra.real) + np.square(spectra.imag)
     return power
 
@@ -38,6 +38,6 @@ def mel_edges(bands: int) -> Floats:
 @cache
 def mel_filters(bands: int, size: int = WINDOW, rate: int = RATE) -> Floats:
     """(size // 2 + 1, bands) triangles of equal area between the `mel_edges`."""
-    edges, hz = mel_edges(bands), fft.rfftfreq(size, 1 / rate)
+    edges, hz = mel_edges(bands), scipy.fft.rfftfreq(size, 1 / rate)
     triangles = [np.interp(hz, edges[i : i + 3], [0, 2 / (edges[i + 2] - edges[i]), 0]) for i in range(bands)]
     return np.stack(triangles, axis=1).astype(np.float32)

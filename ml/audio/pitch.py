@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 from ml.audio import mel
 
@@ -46,7 +46,7 @@ def periodicity(framed: Floats, lags: Ints, fineness: int = 1) -> Floats:
 
 
 def _autocorrelation(rows: Floats, lags: Ints | slice, fineness: int) -> Floats:
-    r = fft.irfft(np.square(np.abs(fft.rfft(rows, FFT_SIZE))), FFT_SIZE * fineness)
+    r = scipy.fft.irfft(np.square(np.abs(scipy.fft.rfft(rows, FFT_SIZE))), FFT_SIZE * fineness)
     normalised: Floats = r[..., lags] / (r[..., :1] + TINY)
     return normalised
 

@@ -5,8 +5,8 @@ import zlib
 
 import numpy as np
 from PIL import Image
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 
@@ -37,7 +37,7 @@ def on_fixed_scale(framed: Floats, rate: int, loud: float) -> Floats:
     """
     size = round(ROWS * rate / highest_hz(rate))
     window = np.hanning(framed.shape[-1] + 2)[1:-1].astype(np.float32)
-    spectra = fft.rfft(framed * (window * 2 / window.sum()), size)[..., ROWS:0:-1]
+    spectra = scipy.fft.rfft(framed * (window * 2 / window.sum()), size)[..., ROWS:0:-1]
     # Powers are added, not samples, so that channels in opposite phase do not cancel.
     power = (np.square(spectra.real) + np.square(spectra.imag)).sum(axis=1).T
     lift = np.square(np.arange(ROWS, 0, -1) * rate / size / LIFTED_FROM_HZ, dtype=np.float32)[:, None] + 1

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit, logit
 
+from ml import scipy
 from ml.arrays import Floats, Records
 
 #: In log odds. The curve may bend here, as it must when even the surest suggestions are wrong now and then.
@@ -35,18 +34,22 @@ class Calibration:
 
         def loss(values: Floats) -> tuple[float, Floats]:
             odds, away = design @ values[:3] + values[3:][suggested], (values - usual) / deviations
-            errors = worth * (expit(odds) - right)
+            errors = worth * (scipy.special.expit(odds) - right)
             slope = np.concatenate([errors @ design, np.bincount(suggested, errors, classes)]) + away / deviations
             return worth @ (np.logaddexp(0, odds) - right * odds) + away @ away / 2, slope
 
         bounds = [(FLATTEST, None)] * 2 + [(None, None)] * (1 + classes)
-        best = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}).x
+        best = scipy.optimize.minimize(
+            loss, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}
+        ).x
         return cls(best[:2], best[2] + best[3:])
 
     def __call__(self, guesses: Records) -> Floats:
         """(n,) for (n,) of `GUESS`."""
         below, above = _legs(guesses["confidence"])
-        right: Floats = expit(self.slopes[0] * below + self.slopes[1] * above + self.levels[guesses["suggested"]])
+        right: Floats = scipy.special.expit(
+            self.slopes[0] * below + self.slopes[1] * above + self.levels[guesses["suggested"]]
+        )
         return right
 
 
@@ -54,8 +57,10 @@ def shifted(probabilities: Floats, among: Floats, mean: float) -> Floats:
     """(n,) `probabilities` with their odds multiplied by the factor that gives those `among` this `mean`."""
     sample = _log_odds(among[:: len(among) // SHIFT_SAMPLE + 1])
     mean = min(max(mean, 1 - SUREST), SUREST)
-    shift = brentq(lambda by: expit(sample + by).mean() - mean, -FURTHEST_SHIFT, FURTHEST_SHIFT, xtol=1e-4)
-    moved: Floats = expit(_log_odds(probabilities) + shift)
+    shift = scipy.optimize.brentq(
+        lambda by: scipy.special.expit(sample + by).mean() - mean, -FURTHEST_SHIFT, FURTHEST_SHIFT, xtol=1e-4
+    )
+    moved: Floats = scipy.special.expit(_log_odds(probabilities) + shift)
     return moved
 
 
@@ -65,5 +70,5 @@ def _legs(confidence: Floats) -> tuple[Floats, Floats]:
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    odds: Floats = logit(probabilities.clip(1 - SUREST, SUREST))
+    odds: Floats = scipy.special.logit(probabilities.clip(1 - SUREST, SUREST))
     return odds

@@ -3,8 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaincinv
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.estimates.estimate import LEVEL, Estimate
 
@@ -42,7 +42,9 @@ class Evidence(NamedTuple):
         hits, misses = self.share * self.size, (1 - self.share) * self.size
         # A beta distribution with the mean and variance of the beta-binomial one, whose quantiles would be slow.
         finite = max(population - 1, 0.5) / (population + self.size + 1)
-        low, high = betaincinv(finite * (hits + 0.5), finite * (misses + 0.5), [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        low, high = scipy.special.betaincinv(
+            finite * (hits + 0.5), finite * (misses + 0.5), [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
+        )
         low = round(low * population) / population if hits * finite >= 1 else 0.0
         high = round(high * population) / population if misses * finite >= 1 else 1.0
         return Estimate(self.share, min(low, self.share), max(high, self.share))

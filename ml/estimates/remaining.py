@@ -7,8 +7,8 @@ with few examples learn from its neighbours. On a grid, that posterior can be sa
 """
 
 import numpy as np
-from scipy.special import expit, log_expit
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.estimates.estimate import LEVEL, Estimate
 
@@ -66,7 +66,7 @@ def remaining(n: int, ranks: Ints, is_hit: Mask, checks: float, rng: np.random.G
 
 def _rates(hits: Ints, misses: Ints, rng: np.random.Generator) -> Floats:
     """(DRAWS, bands) samples of each band's share of hits, by filtering forwards and sampling backwards."""
-    fit = hits[:, None] * log_expit(LOG_ODDS) + misses[:, None] * log_expit(-LOG_ODDS)
+    fit = hits[:, None] * scipy.special.log_expit(LOG_ODDS) + misses[:, None] * scipy.special.log_expit(-LOG_ODDS)
     likelihoods = np.exp(fit - fit.max(axis=1, keepdims=True)) + 1e-30
     drops = LOG_ODDS[:, None] - LOG_ODDS
     steps = np.exp(-np.abs(drops) / np.array(FALLS)[:, None, None]) * (drops >= 0)  # (falls, from, to)
@@ -82,5 +82,5 @@ def _rates(hits: Ints, misses: Ints, rng: np.random.Generator) -> Floats:
     for belief in forward[-2::-1]:
         cumulative = (belief[:, :, None] * steps).cumsum(axis=1)[fall, :, states[-1]]
         states.append((cumulative < rng.random((DRAWS, 1)) * cumulative[:, -1:]).sum(axis=1))
-    rates: Floats = expit(LOG_ODDS[np.column_stack(states[::-1])])
+    rates: Floats = scipy.special.expit(LOG_ODDS[np.column_stack(states[::-1])])
     return rates

@@ -6,8 +6,8 @@ come as any other, none comes twice, and a recording that is added later catches
 """
 
 import numpy as np
-from scipy.special import gammaincinv
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Records
 from ml.estimates.estimate import LEVEL, Estimate
 
@@ -83,7 +83,7 @@ def elsewhere(counts: Ints, lengths: Ints, standing_for: Floats) -> Estimate:
 
 
 def _gamma_quantile(mean: float, variance: float, share: float) -> float:
-    return float(gammaincinv(mean**2 / variance, share) * variance / mean) if mean else 0
+    return float(scipy.special.gammaincinv(mean**2 / variance, share) * variance / mean) if mean else 0
 
 
 def to_halve(heard_ms: int, total_ms: int, *, has_finds: bool) -> int:

@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft, ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.audio.pitch import CHUNK, PITCH_WINDOW, periodicity
@@ -37,13 +37,13 @@ def descriptors(samples: Floats) -> Floats:
     heard = np.cbrt(bands * equal_loudness())
     static = np.column_stack(
         [
-            cepstra(linear_prediction(fft.irfft(heard), PLP_ORDER)),
-            fft.dct(10 * np.log10(bands), norm="ortho")[:, 1 : MFCC_COUNT + 1],
+            cepstra(linear_prediction(scipy.fft.irfft(heard), PLP_ORDER)),
+            scipy.fft.dct(10 * np.log10(bands), norm="ortho")[:, 1 : MFCC_COUNT + 1],
             np.log(power.sum(axis=1) + TINY),
         ]
     )
     deltas = _delta(static)
-    lpc = linear_prediction(fft.irfft(power), LPC_ORDER)
+    lpc = linear_prediction(scipy.fft.irfft(power), LPC_ORDER)
     return np.column_stack([lpc, *pitch(samples), heard.sum(axis=1), static, deltas, _delta(deltas)])
 
 
@@ -109,5 +109,5 @@ def cepstra(a: Floats) -> Floats:
 
 def _delta(values: Floats) -> Floats:
     """The slope over five frames."""
-    slopes: Floats = ndimage.correlate1d(values, np.arange(-2, 3) / 10, axis=0, mode="nearest")
+    slopes: Floats = scipy.ndimage.correlate1d(values, np.arange(-2, 3) / 10, axis=0, mode="nearest")
     return slopes

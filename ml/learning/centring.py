@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 from ml.learning.pool import Pool
 from ml.learning.svm import class_weights, signs, solve
@@ -117,4 +117,6 @@ def choose(centrings: Sequence[Centring], rows: Ints, coordinates: Floats, value
 
 
 def _one_hot(index: Ints, groups: int) -> Any:
-    return sparse.csr_array((np.ones(len(index), np.float32), (np.arange(len(index)), index)), (len(index), groups))
+    return scipy.sparse.csr_array(
+        (np.ones(len(index), np.float32), (np.arange(len(index)), index)), (len(index), groups)
+    )

@@ -4,8 +4,8 @@ from functools import lru_cache
 from math import isqrt
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 
 #: Change it with any change to the maps that come out. Stored ones of another version are laid out again.
@@ -141,7 +141,7 @@ def _attraction(points: Floats, rows: Ints, weights: Floats) -> Floats:
 
 def _repulsion(points: Floats) -> Floats:
     """The (2, n) forces between all pairs of (2, n) points, as a convolution on a grid (Linderman et al., 2019)."""
-    size = fft.next_fast_len(2 * isqrt(points.shape[1]) + 16, real=True)
+    size = scipy.fft.next_fast_len(2 * isqrt(points.shape[1]) + 16, real=True)
     offsets = points - points.min(axis=1, keepdims=True)
     # The cell's width moves in steps, so that the kernels can be used again.
     cell = 1.1 ** int(np.ceil(np.log(max(offsets.max(), 1) / (size - 2)) / np.log(1.1)))
@@ -149,7 +149,7 @@ def _repulsion(points: Floats) -> Floats:
     corners = (column * size + row).astype(np.intp) + np.array([[0], [1], [size], [size + 1]])
     shares = np.array([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
     counts = np.bincount(corners.ravel(), shares.ravel(), size * size).reshape(size, size).astype(np.float32)
-    fields = fft.irfft2(fft.rfft2(counts, (2 * size, 2 * size)) * _kernels(size, cell))[:, :size, :size]
+    fields = scipy.fft.irfft2(scipy.fft.rfft2(counts, (2 * size, 2 * size)) * _kernels(size, cell))[:, :size, :size]
     felt = (fields.reshape(3, -1).take(corners, axis=1) * shares).sum(axis=1)
     forces: Floats = felt[1:] / felt[0].mean()
     return forces
@@ -158,8 +158,8 @@ def _repulsion(points: Floats) -> Floats:
 @lru_cache(2)
 def _kernels(size: int, cell: float) -> Floats:
     """The spectra of Student's kernel and of its push along each axis, on a grid twice `size` so that nothing wraps."""
-    steps = fft.ifftshift(np.arange(-size, size, dtype=np.float32)) * cell
+    steps = scipy.fft.ifftshift(np.arange(-size, size, dtype=np.float32)) * cell
     x, y = steps[:, None], steps
     q = 1 / (1 + x * x + y * y)
-    spectra: Floats = fft.rfft2(np.array([q, x * q * q, y * q * q]))
+    spectra: Floats = scipy.fft.rfft2(np.array([q, x * q * q, y * q * q]))
     return spectra

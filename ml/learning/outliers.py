@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.learning.geometry import squared_distances
 
@@ -90,5 +90,5 @@ class Gmm:
             + (np.square(self.means) * precisions).sum(axis=1)
         )
         log_densities = -(mahalanobis + np.log(2 * np.pi * self.variances).sum(axis=1)) / 2
-        scores: Floats = -logsumexp(self.log_weights + log_densities, axis=1)
+        scores: Floats = -scipy.special.logsumexp(self.log_weights + log_densities, axis=1)
         return scores

@@ -4,8 +4,8 @@ A few labels cannot show how much a class varies along each direction. Thousands
 """
 
 import numpy as np
-from scipy import linalg
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 from ml.learning.svm import class_weights, signs, solve
 
@@ -34,7 +34,7 @@ def self_train(
     centre = points.mean(axis=0)
     points -= centre
     scatter = (points.T @ points).astype(float) + len(points) * noise * np.eye(len(centre))
-    whitener = linalg.lapack.dtrtri(linalg.cholesky(scatter))[0].astype(np.float32)
+    whitener = scipy.linalg.lapack.dtrtri(scipy.linalg.cholesky(scatter))[0].astype(np.float32)
     white = points @ whitener
 
     def run(taught: Ints) -> tuple[Floats, Floats, Floats]:

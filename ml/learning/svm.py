@@ -9,9 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
-from scipy.special import log_softmax, softmax
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 C = 2.0
@@ -39,13 +38,13 @@ class Classifier:
         return (self.centre(vectors) if self.centre else vectors) @ self.weights + self.bias
 
     def probabilities(self, scores: Floats) -> Floats:
-        probabilities: Floats = softmax(scores * np.float32(self.sharpness), axis=1)
+        probabilities: Floats = scipy.special.softmax(scores * np.float32(self.sharpness), axis=1)
         return probabilities
 
     def confidences(self, scores: Floats) -> Floats:
         """(n,) the highest of each row's `probabilities`."""
         columns = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis
-        highest: Floats = softmax(columns * np.float32(self.sharpness), axis=0).max(axis=0)
+        highest: Floats = scipy.special.softmax(columns * np.float32(self.sharpness), axis=0).max(axis=0)
         return highest
 
 
@@ -118,7 +117,7 @@ def solve(vectors: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Fl
 
 def _leverage(rows: Floats, inverse: Floats) -> Floats:
     # A triangular product is half the work of a general one.
-    products = linalg.blas.strmm(1, inverse, rows.T, lower=True)
+    products = scipy.linalg.blas.strmm(1, inverse, rows.T, lower=True)
     leverage: Floats = np.einsum("ij,ij->j", products, products)
     return leverage
 
@@ -126,8 +125,8 @@ def _leverage(rows: Floats, inverse: Floats) -> Floats:
 def _inverse_root(gram: Floats, penalty: float) -> Floats:
     """The triangular R for which RᵀR is the inverse of gram + penalty × I."""
     gram[np.diag_indices_from(gram)] += penalty
-    lower = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    inverse: Floats = linalg.lapack.strtri(lower, lower=True, overwrite_c=True)[0]
+    lower = scipy.linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse: Floats = scipy.linalg.lapack.strtri(lower, lower=True, overwrite_c=True)[0]
     return inverse
 
 
@@ -135,5 +134,7 @@ def _sharpness(scores: Floats, truth: Ints) -> float:
     """The likeliest sharpness, given held-out scores. A prior keeps a handful of examples from claiming certainty."""
     step = max(len(truth) // CALIBRATION_SAMPLE, scores.size // CALIBRATION_SCORES) + 1
     scores, truth = scores[::step], truth[::step]
-    likelihoods = [log_softmax(scores * s, axis=1)[np.arange(len(truth)), truth].sum() for s in SHARPNESSES]
+    likelihoods = [
+        scipy.special.log_softmax(scores * s, axis=1)[np.arange(len(truth)), truth].sum() for s in SHARPNESSES
+    ]
     return float(SHARPNESSES[np.argmax(likelihoods - 2 * np.square(np.log(SHARPNESSES / USUAL_SHARPNESS)))])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.learning.geometry import unit_length
 from ml.learning.survey import Survey
@@ -55,7 +55,7 @@ def _memberships(scores: Floats, counts: tuple[int, ...]) -> Floats:
 
 def _soft(scores: Floats) -> Floats:
     # Shares too small for a normal float would make every product with them slow.
-    shares: Floats = softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -30), axis=1)
+    shares: Floats = scipy.special.softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -30), axis=1)
     return shares
 
 

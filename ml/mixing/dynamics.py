@@ -7,8 +7,8 @@ from functools import cache
 import av
 import numpy as np
 from av.filter.graph import Graph
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio.mel import RATE
 
@@ -34,7 +34,7 @@ def replay_gain(samples: Floats) -> float:
     """The dB that bring (samples,) to the reference loudness, by the 95th percentile of its 50 ms blocks."""
     blocks = np.pad(samples, (0, -len(samples) % BLOCK)).reshape(-1, BLOCK)
     window, weights = _weighting()
-    power = np.square(np.abs(fft.rfft(blocks * window))) @ weights
+    power = np.square(np.abs(scipy.fft.rfft(blocks * window))) @ weights
     # A short sound in digital silence is as loud as that sound.
     sounding = power[power > 1e-9 * power.max()]
     return float(REFERENCE_DB - 10 * np.log10(np.percentile(sounding, 95))) if len(sounding) else 0.0
@@ -70,7 +70,7 @@ def compressed(samples: Floats) -> Floats:
 @cache
 def _weighting() -> tuple[Floats, Floats]:
     """The window, and the (bins,) weights that turn a block's squared spectrum into its weighted mean square."""
-    window, hz = np.hanning(BLOCK), fft.rfftfreq(BLOCK, 1 / RATE)
+    window, hz = np.hanning(BLOCK), scipy.fft.rfftfreq(BLOCK, 1 / RATE)
     contour = np.interp(hz, list(CONTOUR), list(CONTOUR.values()))
     butterworth = hz**4 / (hz**4 + HIGH_PASS_HZ**4)
     weights = 10 ** ((contour.min() - contour) / 10) * butterworth * 2 / (BLOCK * np.square(window).sum())

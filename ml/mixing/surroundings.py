@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, signal
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.mixing.dynamics import at_reference, faded
 
@@ -30,7 +30,7 @@ def through(samples: Floats, response: Floats | None) -> Floats:
         return samples
     # The first sample that comes near the peak: a reflection can be louder than the direct sound.
     direct = int(np.argmax(np.abs(response) >= np.abs(response).max() / 2))
-    heard: Floats = signal.oaconvolve(samples, response)[direct:]
+    heard: Floats = scipy.signal.oaconvolve(samples, response)[direct:]
     return heard
 
 
@@ -47,8 +47,8 @@ def stretch_of(noises: Sequence[Floats], length: int, response: Floats | None, r
 
 def pink(length: int, rng: np.random.Generator) -> Floats:
     """(length,) noise at the reference loudness whose power falls by 3 dB an octave, as a quiet room's does."""
-    size = fft.next_fast_len(length, real=True)
-    spectrum = fft.rfft(rng.standard_normal(size, np.float32))
+    size = scipy.fft.next_fast_len(length, real=True)
+    spectrum = scipy.fft.rfft(rng.standard_normal(size, np.float32))
     # Level below 40 Hz, or the longest scenes would be mostly rumble.
     spectrum /= np.sqrt(np.maximum(np.arange(len(spectrum), dtype=np.float32), size / 400))
-    return at_reference(fft.irfft(spectrum, size)[:length])
+    return at_reference(scipy.fft.irfft(spectrum, size)[:length])

@@ -1,8 +1,8 @@
 """Measuring an impulse response: play a sweep, record it, and divide one spectrum by the other."""
 
 import numpy as np
-from scipy import fft, signal
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.errors import EarmarkError
 
@@ -20,18 +20,18 @@ LEAST_PEAK_DB = 30
 def sweep(rate: int) -> Floats:
     """The thesis's test signal, which spends as long on each octave."""
     times = np.arange(round(SECONDS * rate)) / rate
-    tone = signal.chirp(times, LOW_HZ, SECONDS, min(HIGH_HZ, rate / 2), "logarithmic", phi=-90)
-    played: Floats = (0.5 * tone * signal.windows.tukey(len(times), 0.01)).astype(np.float32)
+    tone = scipy.signal.chirp(times, LOW_HZ, SECONDS, min(HIGH_HZ, rate / 2), "logarithmic", phi=-90)
+    played: Floats = (0.5 * tone * scipy.signal.windows.tukey(len(times), 0.01)).astype(np.float32)
     return played
 
 
 def impulse_response(played: Floats, recorded: Floats, rate: int) -> Floats:
     """What turned (samples,) `played` into `recorded`, which may begin any time before it. Its peak is 1."""
-    size = fft.next_fast_len(len(played) + len(recorded), real=True)
-    source = fft.rfft(played, size)
+    size = scipy.fft.next_fast_len(len(played) + len(recorded), real=True)
+    source = scipy.fft.rfft(played, size)
     power = np.square(np.abs(source))
     floor = power.max() * 10 ** (-FLOOR_DB / 10) + 1e-20
-    whole = fft.irfft(fft.rfft(recorded, size) * source.conj() / (power + floor), size)
+    whole = scipy.fft.irfft(scipy.fft.rfft(recorded, size) * source.conj() / (power + floor), size)
     peak, block = int(np.abs(whole).argmax()), round(BLOCK_S * rate)
     levels = np.square(whole[: len(recorded) // block * block]).reshape(-1, block).mean(axis=1)
     noise = np.median(levels) if len(levels) else np.inf

@@ -7,11 +7,11 @@ for one that is more unusual.
 import warnings
 
 import numpy as np
-from scipy.stats import chi2, rankdata
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.svm import OneClassSVM
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.learning.geometry import squared_distances
 
@@ -69,7 +69,7 @@ def gmm_ranks(points: Floats) -> Floats:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # identical segments
         mixture.fit(points[:SAMPLE])
     whitened = (points - mixture.means_[:, None]) @ mixture.precisions_cholesky_
-    outside = np.square(whitened).sum(axis=2).min(axis=0) > chi2.ppf(MASS, points.shape[1])
+    outside = np.square(whitened).sum(axis=2).min(axis=0) > scipy.stats.chi2.ppf(MASS, points.shape[1])
     ranks = np.zeros(len(points))
-    ranks[outside] = rankdata(-mixture.score_samples(points)[outside])
+    ranks[outside] = scipy.stats.rankdata(-mixture.score_samples(points)[outside])
     return ranks

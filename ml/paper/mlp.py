@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import optimize
-from scipy.special import log_softmax
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 UNITS = 100
@@ -33,7 +32,9 @@ class Mlp:
         inputs = _with_ones((vectors - mean) / deviation)
         hidden = rng.normal(0, inputs.shape[1] ** -0.5, inputs.shape[1] * UNITS)
         start = np.concatenate([hidden, np.zeros((UNITS + 1) * len(classes))])
-        best = optimize.minimize(loss, start, (inputs, index), "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS})
+        best = scipy.optimize.minimize(
+            loss, start, (inputs, index), "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS}
+        )
         return cls(classes, mean, deviation, *_layers(best.x, inputs))
 
     def predict(self, vectors: Floats) -> Ints:
@@ -47,7 +48,7 @@ def loss(weights: Floats, inputs: Floats, index: Ints) -> tuple[float, Floats]:
     hidden, output = _layers(weights, inputs)
     sums = inputs @ hidden
     answers = _radial(sums)
-    logs = log_softmax(answers @ output[:-1] + output[-1], axis=1)
+    logs = scipy.special.log_softmax(answers @ output[:-1] + output[-1], axis=1)
     truth = np.arange(len(index)), index
     errors = np.exp(logs)
     errors[truth] -= 1

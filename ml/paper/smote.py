@@ -1,8 +1,8 @@
 """Balancing classes by synthetic minority over-sampling (Chawla et al., 2002)."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 NEIGHBOURS = 5
@@ -24,7 +24,7 @@ def _resized(members: Floats, size: int, rng: np.random.Generator) -> Floats:
     if len(members) == 1:
         return members.repeat(size, axis=0)
     # The nearest of all is the member itself.
-    neighbours = KDTree(members).query(members, range(2, min(NEIGHBOURS + 1, len(members)) + 1))[1]
+    neighbours = scipy.spatial.KDTree(members).query(members, range(2, min(NEIGHBOURS + 1, len(members)) + 1))[1]
     origins = np.resize(rng.permutation(len(members)), size - len(members))
     ends = neighbours[origins, rng.integers(neighbours.shape[1], size=len(origins))]
     return np.vstack([members, members[origins] + rng.random((len(origins), 1)) * (members[ends] - members[origins])])

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import fft, ndimage
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.levels import frame_length
 from ml.audio.read import Reader
@@ -50,7 +50,7 @@ def own_voice(flac: Path, heard: Sequence[Sequence[Span]]) -> list[tuple[Span, i
         own = _own(reader, voiced)
 
     kept = []
-    echoing = ndimage.maximum_filter1d(own, 2 * ECHO + 1, axis=0)
+    echoing = scipy.ndimage.maximum_filter1d(own, 2 * ECHO + 1, axis=0)
     for channel, spans in enumerate(heard):
         others = np.delete(echoing, channel, axis=1).any(axis=1)
         for span in spans:
@@ -111,11 +111,11 @@ def _own(reader: Reader, voiced: Mask) -> Mask:
         sources = _slipped(_with_echo(powers(levels)))
         bleed = sum(np.einsum("tab,acb->tcb", *each) for each in zip(sources, leaks, strict=True) if each[1].any())
         past = (_slipped(levels)[SLIP] - decibels(bleed + 2 * noise) - MARGIN_DB).clip(0, 10).mean(axis=2)
-        excess = ndimage.uniform_filter1d(past, 3, axis=0)[1:-1, live] * here
+        excess = scipy.ndimage.uniform_filter1d(past, 3, axis=0)[1:-1, live] * here
         onset[first : first + BLOCK, live] = excess > ONSET_DB
         sustained[first : first + BLOCK, live] = excess > SUSTAIN_DB
     along_time = np.array([[0, 1, 0]] * 3, bool)
-    own: Mask = ndimage.binary_propagation(onset, along_time, sustained)
+    own: Mask = scipy.ndimage.binary_propagation(onset, along_time, sustained)
     return own
 
 
@@ -159,9 +159,9 @@ def _nearer(reader: Reader, loudness: Floats, a: int, b: int, theirs: Ints) -> i
     length = MOMENT * STEPS * frame_length(reader.rate)
     cross = np.zeros(length // 2 + 1, np.complex64)
     for moment in theirs[:: 1 + len(theirs) // 40].tolist():
-        bins = fft.rfft(reader.samples(moment * length, length)[:, [a, b]] * np.hanning(length)[:, None], axis=0)
+        bins = scipy.fft.rfft(reader.samples(moment * length, length)[:, [a, b]] * np.hanning(length)[:, None], axis=0)
         cross += np.exp(1j * np.angle(bins[:, 1] * bins[:, 0].conj()))
-    match = np.abs(fft.fftshift(fft.irfft(cross, length)))
+    match = np.abs(scipy.fft.fftshift(scipy.fft.irfft(cross, length)))
     later_ms = (int(match.argmax()) - length // 2) * 1000 / reader.rate
     if 0.5 <= abs(later_ms) <= 30 and match.max() > 8 * match.std():
         return a if later_ms > 0 else b

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit
 
+from ml import scipy
 from ml.arrays import Floats, Mask
 from ml.audio import mel
 from ml.segments.head import STEP_MS, Reading
@@ -62,7 +62,7 @@ def _events(odds: Floats) -> Mask:
 def _peaks(odds: Floats) -> list[int]:
     """As SciPy's `find_peaks` with a height and a distance, which takes half a second to import."""
     inner, peaks = odds[1:-1], list[int]()
-    tops = 1 + np.flatnonzero((inner > odds[:-2]) & (inner >= odds[2:]) & (expit(inner) >= LIKELY))
+    tops = 1 + np.flatnonzero((inner > odds[:-2]) & (inner >= odds[2:]) & (scipy.special.expit(inner) >= LIKELY))
     for top in tops[np.argsort(-odds[tops], kind="stable")].tolist():
         if all(abs(top - higher) >= SHORTEST_TURN for higher in peaks):
             peaks.append(top)

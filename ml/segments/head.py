@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.features.encoder import log_mel
 from ml.features.extractor import at_fixed_level
@@ -73,7 +73,7 @@ class Head:
         if "deeper.weight" in self._weights:
             hidden = self._layer("deeper", hidden).clip(0)
         hidden = hidden.reshape(*steps.shape[:2], -1).mean(axis=1)
-        shares = expit(self._layer("share", hidden))
+        shares = scipy.special.expit(self._layer("share", hidden))
         voices = self._layer("voice", hidden) * shares
         sound = self._layer("sound", hidden)
         state = self._layer("join", np.hstack([sound, sound - sound.mean(axis=0), _contrasts(voices, shares)]))

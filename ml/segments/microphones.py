@@ -5,8 +5,8 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.levels import SILENT_DB, frame_length
 
@@ -26,7 +26,7 @@ def spectra(block: Floats, rate: int) -> Floats:
     """(samples, channels) → (frames, channels, bands) in dB. The last frame is padded with zeros."""
     window, bands = _analysis(rate)
     channels = np.pad(block.T, ((0, 0), (0, -len(block) % len(window)))).astype(np.float32, copy=False)
-    bins = fft.rfft(channels.reshape(len(channels), -1, len(window)) * window)[..., : len(bands)]
+    bins = scipy.fft.rfft(channels.reshape(len(channels), -1, len(window)) * window)[..., : len(bands)]
     power = (np.square(bins.real) + np.square(bins.imag)) @ bands
     return decibels(power).transpose(1, 0, 2)
 
@@ -120,7 +120,7 @@ def _analysis(rate: int) -> tuple[Floats, Floats]:
     length = STEPS * frame_length(rate)
     ends = np.minimum(np.arange(length), np.arange(length)[::-1]) / (length - 1)
     window = np.square(np.sin(2 * np.pi * ends.clip(max=0.25)))  # Tukey's, flat in its middle half
-    hz = fft.rfftfreq(length, 1 / rate)
+    hz = scipy.fft.rfftfreq(length, 1 / rate)
     band = np.digitize(hz[hz < min(BAND_EDGES_HZ[-1], 0.45 * rate)], BAND_EDGES_HZ)
     weights = (band[:, None] == np.arange(1, band.max() + 1)) * 2 / (length * np.square(window).sum())
     return window.astype(np.float32), weights.astype(np.float32)

@@ -9,6 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from threading import Thread
 from typing import Any
 
+import scipy.linalg  # noqa: F401  # a limit holds only for the libraries that are loaded
 from threadpoolctl import threadpool_limits
 
 from ml.errors import EarmarkError

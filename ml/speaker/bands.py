@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 
@@ -30,6 +30,6 @@ def uncoloured(powers: Floats) -> Floats:
 
 @cache
 def _smoothing() -> Floats:
-    ripples = fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :BROAD]
+    ripples = scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :BROAD]
     projection: Floats = ripples @ ripples.T
     return projection

@@ -1,8 +1,8 @@
 """The frames that the GMM and the i-vectors are made of: 18 MFCCs and their deltas, normalised over a short time."""
 
 import numpy as np
-from scipy import fft, ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.features.extractor import at_fixed_level
@@ -18,8 +18,8 @@ QUIET_DB = 30
 def cepstra(samples: Floats) -> Floats:
     """(samples,) at 16 kHz → (frames, DIMS) of the frames that are not pauses. There is at least one."""
     bands = mel.power_spectra(mel.frames(at_fixed_level(samples))) @ mel.mel_filters(BANDS) + np.float32(1e-9)
-    statics = fft.dct(np.log(bands), norm="ortho")[:, :COEFFICIENTS]
-    deltas = ndimage.correlate1d(statics, np.arange(-2, 3) / 10, axis=0, mode="nearest")
+    statics = scipy.fft.dct(np.log(bands), norm="ortho")[:, :COEFFICIENTS]
+    deltas = scipy.ndimage.correlate1d(statics, np.arange(-2, 3) / 10, axis=0, mode="nearest")
     levels = 10 * np.log10(bands.sum(axis=1))
     frames: Floats = np.hstack([statics, deltas])[levels >= np.percentile(levels, 95) - QUIET_DB]
     return frames

@@ -1,8 +1,8 @@
 """Grouping segments by voice, with no labels. It would rather split one person than join two."""
 
 import numpy as np
-from scipy.cluster import hierarchy
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 from ml.learning.geometry import unit_length
 from ml.speaker.backend import Backend
@@ -46,7 +46,9 @@ def _means(points: Floats) -> tuple[Floats, float]:
     """The (clusters, dims) means that average linkage finds, and the cosine at which its tree was cut."""
     cosines = (points @ points.T)[np.triu_indices(len(points), 1)]
     alike = min(ALIKE, DEVIATIONS * float(cosines.std()))
-    groups = hierarchy.fcluster(hierarchy.linkage((1 - cosines).clip(0), "average"), 1 - alike, "distance")
+    groups = scipy.cluster.hierarchy.fcluster(
+        scipy.cluster.hierarchy.linkage((1 - cosines).clip(0), "average"), 1 - alike, "distance"
+    )
     return means_of(points, groups)[np.bincount(groups) >= SMALLEST], alike
 
 

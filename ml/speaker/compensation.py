@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse
 
+from ml import scipy
 from ml.arrays import Floats, Ints
 
 
 def means_of(rows: Floats, index: Ints) -> Floats:
     """(n, dims), and (n,) group numbers from 0 → (groups, dims). An empty group has zeros."""
     shares = (1 / np.bincount(index)[index]).astype(np.float32)
-    means: Floats = sparse.csr_array((shares, (index, np.arange(len(index))))) @ rows
+    means: Floats = scipy.sparse.csr_array((shares, (index, np.arange(len(index))))) @ rows
     return means
 
 
@@ -25,7 +25,7 @@ def scatters(rows: Floats, speakers: Ints) -> tuple[Floats, Floats]:
 
 def whitening(covariance: Floats, ridge: float = 1e-6) -> Floats:
     """(dims, dims) that turns the covariance into the identity. `ridge` is a share of the mean variance."""
-    variances, axes = linalg.eigh(_ridged(covariance, ridge))
+    variances, axes = scipy.linalg.eigh(_ridged(covariance, ridge))
     matrix: Floats = axes / np.sqrt(variances)
     return matrix
 
@@ -38,7 +38,7 @@ def wccn(rows: Floats, speakers: Ints, ridge: float = 1e-6) -> Floats:
 def discriminants(between: Floats, within: Floats, dims: int, ridge: float = 1e-6) -> tuple[Floats, Floats]:
     """LDA: the (size, dims) best directions, scaled to a variance of 1 within speakers, and their variances between."""
     size = len(within)
-    ratios, axes = linalg.eigh(between, _ridged(within, ridge), subset_by_index=(size - dims, size - 1))
+    ratios, axes = scipy.linalg.eigh(between, _ridged(within, ridge), subset_by_index=(size - dims, size - 1))
     return axes[:, ::-1], ratios[::-1].clip(0)
 
 

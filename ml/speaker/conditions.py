@@ -1,8 +1,8 @@
 """Made-up rooms, microphones and noises, so that one recording of a voice can stand for many."""
 
 import numpy as np
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio.mel import RATE
 from ml.mixing.recipe import Recipe
@@ -56,7 +56,7 @@ def noise(rng: np.random.Generator) -> Floats:
 
 def _filtered(samples: Floats, gains_db: Floats | list[int]) -> Floats:
     """The gains are at even steps of pitch from 60 Hz to 8 kHz."""
-    octaves = np.log2(np.maximum(fft.rfftfreq(len(samples), 1 / RATE), 60) / 60)
+    octaves = np.log2(np.maximum(scipy.fft.rfftfreq(len(samples), 1 / RATE), 60) / 60)
     db = np.interp(octaves, np.linspace(0, np.log2(8000 / 60), len(gains_db)), gains_db)
-    filtered: Floats = fft.irfft(fft.rfft(samples) * 10 ** (db / 20), len(samples)).astype(np.float32)
+    filtered: Floats = scipy.fft.irfft(scipy.fft.rfft(samples) * 10 ** (db / 20), len(samples)).astype(np.float32)
     return filtered

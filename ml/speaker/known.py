@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask, Records
 from ml.learning.belief import SUGGESTION
 from ml.speaker.backend import Backend, scored
@@ -104,7 +104,7 @@ class Known:
             if ruled_out is not None:
                 both[ruled_out[rows]] = -np.inf
             best = both.max(axis=1)
-            chances = softmax(SHARPNESS * np.pad(both, ((0, 0), (0, 1))), axis=1)  # the last is nobody's
+            chances = scipy.special.softmax(SHARPNESS * np.pad(both, ((0, 0), (0, 1))), axis=1)  # the last is nobody's
             is_new = is_clustered & (np.maximum(best, typical.max(axis=1)[clusters[rows]]) < -CLEARLY)
             found["label"][rows] = np.where(best >= 0, self.labels[both.argmax(axis=1)], 0)
             found["confidence"][rows], found["rival"][rows] = chances.max(axis=1), is_new * SOMEONE_NEW

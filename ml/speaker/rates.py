@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from ml.arrays import Floats
 from ml.charts import Chart, Series
 
 #: The false accepts at which a chart has points: even steps of the normal deviate, from 0.1% to 60%.
-CHARTED = ndtr(np.linspace(-3.09, 0.25, 60))
+CHARTED = np.vectorize(NormalDist().cdf)(np.linspace(-3.09, 0.25, 60))
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio.levels import band_levels, frame_length
 from ml.time import Span, from_samples
@@ -36,11 +36,11 @@ def find_voice(levels: Floats, rate: int, duration_ms: int) -> list[Span]:
     """The segments of a recording, in order, from its (frames, bands) `band_levels`."""
     total = _total(levels)
     excess = above_floor(levels)
-    unmasked = total > ndimage.maximum_filter1d(total, 2 * LONGEST_PAUSE + 1) - MASKING_DB
+    unmasked = total > scipy.ndimage.maximum_filter1d(total, 2 * LONGEST_PAUSE + 1) - MASKING_DB
     sounding = (excess > SUSTAIN_DB) & unmasked
     # A click alone is too short to count, but beside a longer sound it may be the release of a "t".
-    lasting = ndimage.binary_opening(sounding, np.ones(SHORTEST))
-    stretches = joined(runs(sounding & ndimage.maximum_filter1d(lasting, 2 * LONGEST_CLOSURE + 1)))
+    lasting = scipy.ndimage.binary_opening(sounding, np.ones(SHORTEST))
+    stretches = joined(runs(sounding & scipy.ndimage.maximum_filter1d(lasting, 2 * LONGEST_CLOSURE + 1)))
     onsets = excess > ONSET_DB
     return as_spans([(start, end) for start, end in stretches if onsets[start:end].any()], total, rate, duration_ms)
 
@@ -61,17 +61,17 @@ def _total(levels: Floats) -> Floats:
 def above_floor(levels: Floats) -> Floats:
     """(frames,) dB above the noise floor, in the band where that is most."""
     excess, total = np.zeros(len(levels), np.float32), _total(levels)
-    quiet_room = np.maximum(ndimage.maximum_filter1d(total, LOUDEST_WINDOW) - QUIET_ROOM_DB, DIGITAL_SILENCE_DB)
+    quiet_room = np.maximum(scipy.ndimage.maximum_filter1d(total, LOUDEST_WINDOW) - QUIET_ROOM_DB, DIGITAL_SILENCE_DB)
     for band in np.ascontiguousarray(levels.T):
         # An opening (the lowest level nearby, then the highest of those) follows a step in the noise at once.
         # The second window is the wider by what the smoothing took off the step.
         whole_frames = np.append(band[:-1], band[-2:][0])  # the last is padded with zeros
-        lowest = ndimage.minimum_filter1d(ndimage.uniform_filter1d(whole_frames, SMOOTHING), FLOOR_WINDOW)
-        floor = ndimage.maximum_filter1d(lowest, FLOOR_WINDOW + 2 * SMOOTHING)
+        lowest = scipy.ndimage.minimum_filter1d(scipy.ndimage.uniform_filter1d(whole_frames, SMOOTHING), FLOOR_WINDOW)
+        floor = scipy.ndimage.maximum_filter1d(lowest, FLOOR_WINDOW + 2 * SMOOTHING)
         floor = np.where(floor < DIGITAL_SILENCE_DB, quiet_room, floor)
         # A median smooths without moving edges.
-        excess = np.maximum(excess, ndimage.median_filter(band, 5) - floor)
-    excess -= (ndimage.maximum_filter1d(excess, LOUDEST_WINDOW) - DEEPEST_FLOOR_DB).clip(0, MOST_LIFT_DB)
+        excess = np.maximum(excess, scipy.ndimage.median_filter(band, 5) - floor)
+    excess -= (scipy.ndimage.maximum_filter1d(excess, LOUDEST_WINDOW) - DEEPEST_FLOOR_DB).clip(0, MOST_LIFT_DB)
     return excess
 
 

@@ -1,8 +1,8 @@
 """The baseline, from chapter 9 of Schulze's thesis: a random forest on 18 MFCCs and their deltas."""
 
 import numpy as np
-from scipy import fft, ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.forests import leaves
 from ml.voice.listening import Judging, Rule, shipped
@@ -20,13 +20,13 @@ class Forest:
 
 def cepstra(planes: Floats) -> Floats:
     """(2, steps, BANDS) → (steps, COEFFICIENTS). The first is the level against the loudest sound nearby."""
-    coefficients: Floats = fft.dct(planes[0], norm="ortho")[:, :COEFFICIENTS]
+    coefficients: Floats = scipy.fft.dct(planes[0], norm="ortho")[:, :COEFFICIENTS]
     return coefficients
 
 
 def with_deltas(values: Floats) -> Floats:
     """(steps, n) → (steps, 2n), with each column's slope over five steps."""
-    return np.hstack([values, ndimage.correlate1d(values, np.arange(-2, 3) / 10, axis=0, mode="nearest")])
+    return np.hstack([values, scipy.ndimage.correlate1d(values, np.arange(-2, 3) / 10, axis=0, mode="nearest")])
 
 
 def votes(trees: dict[str, Floats], rows: Floats) -> Floats:

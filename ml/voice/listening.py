@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.time import Span
 from ml.voice.planes import NEARBY, SMOOTHING, loudest_nearby, planes
@@ -42,9 +42,9 @@ class Rule:
 
     def spans(self, odds: Floats, levels: Floats, rate: int, duration_ms: int) -> list[Span]:
         """From the (steps,) log odds and levels in dB of a whole recording."""
-        smooth = ndimage.uniform_filter1d(odds, self.smoothing)
+        smooth = scipy.ndimage.uniform_filter1d(odds, self.smoothing)
         found = runs((smooth > self.sustain) & (levels > DIGITAL_SILENCE_DB))
-        under_db = 10 * np.log10(loudest_nearby(levels)) - ndimage.maximum_filter1d(levels, SYLLABLE)
+        under_db = 10 * np.log10(loudest_nearby(levels)) - scipy.ndimage.maximum_filter1d(levels, SYLLABLE)
         onsets = (smooth > self.onset + DOUBT_PER_DB * (under_db - FAINT_DB).clip(0)).repeat(2)
         sure = [(start, end) for start, end in joined(2 * found) if onsets[start:end].any()]
         padded = (np.array(sure, int).reshape(-1, 2) + np.multiply(self.padding, (-1, 1))).clip(0, 2 * len(odds))

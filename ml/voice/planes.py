@@ -4,8 +4,8 @@ Neither changes with the recording's gain.
 """
 
 import numpy as np
-from scipy import ndimage
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.voice.spectra import BANDS, SILENT
 
@@ -22,8 +22,8 @@ SCALE = np.float32(0.2)
 def loudest_nearby(levels: Floats) -> Floats:
     """(…, steps) dB → the same shape: the highest power within 15 s that is held for 100 ms."""
     powers = np.power(10, levels / 10, dtype=np.float64)
-    held = ndimage.correlate1d(powers, np.full(SMOOTHING, 1 / SMOOTHING))
-    loudest: Floats = ndimage.maximum_filter1d(held, 2 * NEARBY + 1).astype(np.float32)
+    held = scipy.ndimage.correlate1d(powers, np.full(SMOOTHING, 1 / SMOOTHING))
+    loudest: Floats = scipy.ndimage.maximum_filter1d(held, 2 * NEARBY + 1).astype(np.float32)
     return loudest
 
 
@@ -38,7 +38,7 @@ def planes(powers: Floats, loudest: Floats) -> Floats:
     np.log(shares, out=shares)
     shares *= SCALE
     blocks = shares.reshape(-1, BLOCK, BANDS)
-    lowest = ndimage.minimum_filter1d(np.full(BLOCK, 1 / BLOCK, np.float32) @ blocks, FLOOR_BLOCKS, axis=0)
+    lowest = scipy.ndimage.minimum_filter1d(np.full(BLOCK, 1 / BLOCK, np.float32) @ blocks, FLOOR_BLOCKS, axis=0)
     np.subtract(blocks, lowest[:, None], out=floor.reshape(blocks.shape))
     shares += 2
     return both

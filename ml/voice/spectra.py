@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.audio import mel
 from ml.audio.levels import frame_length
@@ -61,7 +61,7 @@ class Analyser:
 
     def _powers(self, samples: Floats) -> Floats:
         window, filters = _analysis(self._rate)
-        spectra = fft.rfft(sliding_window_view(mix(samples), len(window))[:: self._step] * window)
+        spectra = scipy.fft.rfft(sliding_window_view(mix(samples), len(window))[:: self._step] * window)
         powers: Floats = np.square(np.abs(spectra[:, : len(filters)])) @ filters
         return powers
 
@@ -81,7 +81,7 @@ def levels(powers: Floats) -> Floats:
 @cache
 def _analysis(rate: int) -> tuple[Floats, Floats]:
     """The window, and the (bins up to 8 kHz, BANDS) weights that add a squared spectrum into powers."""
-    size = fft.next_fast_len(round(WINDOW_S * rate), real=True)
+    size = scipy.fft.next_fast_len(round(WINDOW_S * rate), real=True)
     window, edges = np.hanning(size + 1)[:-1], mel.mel_edges(BANDS)
     triangles = mel.mel_filters(BANDS, size, rate)[: size * mel.RATE // 2 // rate + 1] * (edges[2:] - edges[:-2]) / 2
     return window.astype(np.float32), (triangles * 2 / (size * np.square(window).sum())).astype(np.float32)

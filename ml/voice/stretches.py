@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 from ml.audio.levels import frame_length
 from ml.time import Span, from_samples
@@ -39,5 +39,5 @@ def _split(start: int, end: int, levels: Floats) -> list[tuple[int, int]]:
     cuts, margin = [start], LONGEST // 5
     while end - cuts[-1] > LONGEST:
         first, last = cuts[-1] + margin, min(cuts[-1] + LONGEST, end - margin)
-        cuts.append(first + int(ndimage.uniform_filter1d(levels[first:last], 9).argmin()))
+        cuts.append(first + int(scipy.ndimage.uniform_filter1d(levels[first:last], 9).argmin()))
     return list(pairwise([*cuts, end]))

@@ -11,8 +11,8 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from scipy import ndimage, optimize, special
 
+from ml import scipy
 from ml.arrays import Floats, Ints, Mask
 from ml.time import Span, from_samples
 from ml.voice.listening import Judging, shipped
@@ -74,7 +74,7 @@ class _Heard:
         loud = self.levels > self.levels[voice].max(initial=-np.inf) - LOUD_DB
         kept, missed = voice & found, voice & loud & ~_near(found)
         steps = np.concatenate([rejected, _some(kept), _some(missed)])
-        targets = special.expit(self.odds + np.select([kept, missed], [0.0, np.inf], -MOST_FALL))
+        targets = scipy.special.expit(self.odds + np.select([kept, missed], [0.0, np.inf], -MOST_FALL))
         return self.features[steps // 2], self.odds[steps], targets[steps]
 
     def spans(self, network: Network) -> list[Span]:
@@ -127,7 +127,7 @@ def _inside(spans: Iterable[Span], steps: int, rate: int) -> Mask:
 
 
 def _near(steps: Mask) -> Mask:
-    near: Mask = ndimage.maximum_filter1d(steps, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
+    near: Mask = scipy.ndimage.maximum_filter1d(steps, 2 * FARTHEST_EDGE_MS // STEP_MS + 1)
     return near
 
 
@@ -151,14 +151,14 @@ def _correction(heard: Sequence[_Heard]) -> Floats:
     # In these coordinates, the squared length of the weights is the mean squared change on the training material.
     whitening = np.linalg.inv(np.linalg.cholesky(moments + RIDGE * np.eye(len(moments)))).T
     rows = np.column_stack([features, np.ones(len(features))]) @ whitening
-    stiffness = STIFFNESS * max(1, np.abs(targets - special.expit(odds)).sum() / MOST_STEPS / ENOUGH_EXAMPLES)
+    stiffness = STIFFNESS * max(1, np.abs(targets - scipy.special.expit(odds)).sum() / MOST_STEPS / ENOUGH_EXAMPLES)
 
     def cost(w: Floats) -> tuple[float, Floats]:
         corrected = odds + rows @ w
         loss = np.sum(np.logaddexp(0, corrected) - targets * corrected) / MOST_STEPS + stiffness * w @ w
-        return float(loss), (special.expit(corrected) - targets) @ rows / MOST_STEPS + 2 * stiffness * w
+        return float(loss), (scipy.special.expit(corrected) - targets) @ rows / MOST_STEPS + 2 * stiffness * w
 
-    weights = whitening @ optimize.minimize(cost, np.zeros(len(moments)), jac=True, method="L-BFGS-B").x
+    weights = whitening @ scipy.optimize.minimize(cost, np.zeros(len(moments)), jac=True, method="L-BFGS-B").x
     # Unless somebody marked voice that was missed, nothing should come to sound more like voice.
     return np.append(weights, MOST_RISE * (targets == 1).any())
 

@@ -38,6 +38,27 @@ def test_the_arrays_of_conversations_need_no_django():
     assert not loaded & {"django", "annotation", "webapp"}
 
 
+def test_no_part_of_scipy_delays_the_first_page():
+    code = (
+        "import os, sys, django; os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.settings'; django.setup()\n"
+        "import webapp.urls, webapp.management.commands.serve, scipy\n"
+        "print(*(name for name in scipy.submodules if f'scipy.{name}' in sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split() == []
+
+
+def test_threads_can_load_parts_of_scipy_at_once():
+    """With SciPy's own lazy loading, this ends in a deadlock."""
+    code = (
+        "import sys, time, concurrent.futures as futures; from ml import scipy; sys.setswitchinterval(1e-4)\n"
+        "parts = ['linalg', 'special', 'fft', 'ndimage', 'sparse', 'optimize', 'signal']\n"
+        "load = lambda n: time.sleep(0.005 * n) or getattr(scipy, parts[n]).__name__\n"
+        "print(*futures.ThreadPoolExecutor(7).map(load, range(7)))"
+    )
+    for _ in range(3):
+        assert "scipy.signal" in subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+
+
 def test_the_web_server_does_not_load_the_training_libraries():
     loaded = loaded_by(
         "import os, django; os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.settings'; django.setup(); import webapp.urls"

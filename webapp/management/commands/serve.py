@@ -48,8 +48,9 @@ class Command(EarmarkCommand):
 
         with suppress(KeyboardInterrupt), ExitStack() as running:
             running.enter_context(heartbeats.beating([] if options["no_workers"] else Job.SELDOM_QUEUES))
-            workers = [] if options["no_workers"] else _start_workers(running)
             address = server.start(listener, host)
+            # Not before, or the site would share the cores with them as they all load.
+            workers = [] if options["no_workers"] else _start_workers(running)
             self.say(f"Earmark is running at {address}. Sign in with this link; Ctrl-C stops it.")
             print(make_link(people.owner(), address, page), flush=True)
             if options["open"] and _has_screen():
