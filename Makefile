@@ -1,6 +1,8 @@
 # ONNX Runtime has no build for a later Python yet.
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
+# Label Studio, a peer in the benchmarks, needs a NumPy that has no build for 3.14.
+LABEL_STUDIO_PYTHON ?= python3.13
 BIN := .venv/bin
 
 .PHONY: compiled run link test lint bench voice splits speaker
@@ -53,16 +55,16 @@ speaker: scripts/.training/installed
 	@touch $@
 
 benchmarks/.peers/installed: benchmarks/peers/requirements.txt
-	$(PYTHON) -m venv benchmarks/.peers
+	$(PYTHON) -m venv --clear benchmarks/.peers
 	benchmarks/.peers/bin/pip install --quiet --requirement $<
 	@touch $@
 
 benchmarks/.label-studio/installed: benchmarks/peers/label-studio.txt
-	$(PYTHON) -m venv benchmarks/.label-studio
+	$(LABEL_STUDIO_PYTHON) -m venv --clear benchmarks/.label-studio
 	benchmarks/.label-studio/bin/pip install --quiet --requirement $<
 	@touch $@
 
 scripts/.training/installed: requirements.txt scripts/train_voice/requirements.txt
-	$(PYTHON) -m venv scripts/.training
+	$(PYTHON) -m venv --clear scripts/.training
 	scripts/.training/bin/pip install --quiet $(addprefix --requirement ,$^)
 	@touch $@
