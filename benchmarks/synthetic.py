@@ -57,7 +57,7 @@ class Synthetic:
             made.label(tier, round(share * count / (1 + TWICE)), twice=TWICE)
         return made
 
-    def label(self, name: str, count: int, twice: float = 0) -> None:
+    def label(self, name: str, count: int, twice: float = 0) -> list[Annotation]:
         """Segments drawn at random, by the clips that they are like. Second opinions differ one time in five."""
         tier, clips = self.project.tiers.get(name=name), acted()
         values = {
@@ -81,7 +81,7 @@ class Synthetic:
                     author = team[(row + turn) % len(team)]
                     yield Annotation(recording_id=recordings[recording], author=author, **place, **said[clip])
 
-        Annotation.objects.bulk_create(annotations())
+        return Annotation.objects.bulk_create(annotations())
 
     def _store(self, real: Floats, folder: Path) -> None:
         count, each = self.clips.shape

@@ -15,11 +15,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
-from annotation.models import Change
+from annotation.models import Annotation, Change
 from annotation.services import jobs, people
 from benchmarks.bench import timed
 from benchmarks.synthetic import EVERY_MS, LENGTH_MS, NAME, TIERS, Synthetic
-from tests.installation import ROOT
+from tests.installation import ROOT, Visitor
 
 RUNS, BATCH = 3, 10
 API = f"/api/projects/{NAME}/"
@@ -62,17 +62,20 @@ def requests(made: Synthetic) -> Rows:
     client.force_login(people.owner())
     ids = furnish(made, client)
     for name, send in asked(client, ids):
-        runs = []
+        runs, saved = [], []
         for _ in range(RUNS):
-            for tier in TIERS:
-                made.label(tier, 1)
+            saved += [each.pk for tier in TIERS for each in made.label(tier, 1)]
             with CaptureQueriesContext(connection) as queries:
                 runs.append(timed(send))
+        Annotation.objects.filter(pk__in=saved).delete()  # or they would fill a small project
         yield f"`{name}`", f"{1000 * median(runs):.0f} ({len(queries)})"
 
 
 def commands(earmark: Any, folder: Path) -> Rows:
     """Each as a whole process."""
+    visitor = Visitor(earmark.serve("--no-workers", "--processes", 1))
+    yield "A new server's first list of recordings", f"{timed(visitor.read, f'/projects/{NAME}/recordings/'):.1f} s"
+    earmark.stop()
     for command in COMMANDS:
         words = [folder / word if word.endswith((".csv", "grids")) else word for word in command.split()]
         yield f"`{command}`", f"{timed(earmark, *words):.1f} s"

@@ -50,7 +50,7 @@ def work_through(project: Project, own: Sequence[Job], title: str) -> list[Job]:
         if not bar.disable:
             running.enter_context(jobs.every(0.3, draw))
         jobs.work_through(batch, "ingest")
-        jobs.runner(Job.Kind.ROUND)  # a second of imports, best spent while the others finish
+        jobs.load_training()  # while the others finish
         jobs.finish(batch, "ingest")
     return [job for job in batch if job.pk in ids]
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
+from importlib import import_module
 from threading import Event, Thread
 
 from django.db import Error, close_old_connections, connections, transaction
@@ -42,9 +43,9 @@ _sending = True
 _resent: dict[int, float] = {}
 
 
-def runner(kind: str) -> Callable[[Claim], None]:
-    run: Callable[[Claim], None] = import_string(RUNNERS[Job.Kind(kind)])
-    return run
+def load_training() -> None:
+    """Ahead of the first round, since importing scikit-learn takes longer than most."""
+    import_module("annotation.services.lessons")
 
 
 @contextmanager
@@ -245,7 +246,7 @@ def _attempt(claim: Claim) -> None:
             raise EarmarkError(
                 f"it was started {MOST_ATTEMPTS} times and never finished. The machine may be short of memory"
             )
-        runner(claim.job.kind)(claim)
+        import_string(RUNNERS[Job.Kind(claim.job.kind)])(claim)
     except Superseded:
         raise
     except EarmarkError as error:

@@ -13,11 +13,10 @@ from annotation.selectors.projects import learnt_tiers
 from annotation.selectors.ratings import marks_of
 from annotation.selectors.rounds import current_fits, has_its_arrays
 from annotation.selectors.speakers import Speakers
-from annotation.services import blind, comparisons, fits, portions, trails
+from annotation.services import blind, comparisons
 from annotation.services.checks import draw_checks
 from annotation.services.claims import Claim
 from annotation.services.jobs import request_voices
-from annotation.services.lessons import lesson_on
 from annotation.services.pools import Draft, draft_round
 from annotation.services.rows import batches, insert_instances
 from annotation.services.unit_pools import unit_draft
@@ -83,11 +82,14 @@ def _retrain(claim: Claim, draft: Draft) -> Results:
         )
         if _still_stands(tier, standing.get(tier.pk), fingerprint):
             continue
+        # Not before, since these load scikit-learn, and most commands ask for a round that has nothing to do.
+        from annotation.services import fits, lessons, portions, trails
+
         if not own:
             results.fits.append(fits.blank(draft.round, tier, fingerprint, standing.get(tier.pk)))
             continue
         claim.report(f"training {tier}", done / len(tiers))
-        lesson = lesson_on(marks, own, speakers)
+        lesson = lessons.lesson_on(marks, own, speakers)
         standing[tier.pk] = fits.record(lesson, fingerprint, standing.get(tier.pk))
         results.fits.append(standing[tier.pk])
         results.items += portions.queues(lesson, assigned[tier.pk])

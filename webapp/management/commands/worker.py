@@ -67,7 +67,7 @@ def _consume(queue: str | None) -> None:
     if hasattr(os, "nice"):
         os.nice(5 if queue == "train" else 15)  # a job can take every core, and people are labelling meanwhile
     if queue == "train":
-        jobs.runner(Job.Kind.ROUND)  # importing scikit-learn takes longer than a round
+        jobs.load_training()
     # Celery warns root about pickled messages. Earmark's are JSON, and hold one number.
     warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
