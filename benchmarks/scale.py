@@ -4,7 +4,7 @@ python -m benchmarks.scale [SEGMENTS…]
 """
 
 import sys
-from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.bench import fresh_earmark, scratch, share_with_this_process, table
 from benchmarks.tasks import encode, shared_task
@@ -12,29 +12,30 @@ from benchmarks.tasks import encode, shared_task
 SIZES = {167: "10 min", 10_000: "10 h", 100_000: "100 h", 1_000_000: "1,000 h"}
 
 
-def main() -> None:
-    sizes = list(map(int, sys.argv[1:])) or list(SIZES)
-    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    with fresh_earmark() as earmark:
+def measure(size: int) -> dict[str, dict[str, str]]:
+    """Each table's cells, by row. It needs a process to itself, since Django is set up only once."""
+    with fresh_earmark() as earmark, scratch() as folder:
         share_with_this_process(earmark)
-        from annotation.services import jobs, projects
+        from annotation.services import jobs
         from benchmarks import waits
         from benchmarks.synthetic import Synthetic
 
-        real = encode(earmark, shared_task("emotion"))
-        for size in sizes:
-            with scratch() as folder, jobs.without_workers():
-                made = Synthetic.of(size, real, folder)
-                for title, rows in {
-                    "Round": waits.rounds(made),
-                    "Request: ms (queries)": waits.requests(made),
-                    "Command": waits.commands(earmark, folder),
-                }.items():
-                    for name, cell in rows:
-                        found[title][name].append(cell)
-                projects.delete(made.project)
-    for title, cells in found.items():
-        table([title, *(SIZES.get(size, f"{size:,}") for size in sizes)], ([name, *own] for name, own in cells.items()))
+        with jobs.without_workers():
+            made = Synthetic.of(size, encode(earmark, shared_task("emotion")), folder)
+            return {
+                "Round": dict(waits.rounds(made)),
+                "Request: ms (queries)": dict(waits.requests(made)),
+                "Command": dict(waits.commands(earmark, folder)),
+            }
+
+
+def main() -> None:
+    sizes = list(map(int, sys.argv[1:])) or list(SIZES)
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        found = list(processes.map(measure, sizes))
+    for title, names in found[0].items():
+        header = [title, *(SIZES.get(size, f"{size:,}") for size in sizes)]
+        table(header, ([name, *(each[title][name] for each in found)] for name in names))
 
 
 if __name__ == "__main__":
