@@ -1,4 +1,4 @@
-"""SciPy, with each part loaded when it is first used. Together they would add a second to every start.
+"""SciPy, loaded when it is first used. All of it would add a second to every start.
 
 SciPy can do that itself, but two threads that then load different parts can deadlock.
 """
@@ -7,12 +7,15 @@ from importlib import import_module
 from threading import RLock
 from typing import Any
 
-_loading = RLock()
+#: These come together, since the others import them, and SciPy would load a part of a part outside the lock.
+CORE = ("linalg", "special", "fft", "ndimage", "sparse.csgraph")
+#: Also for a request that imports scikit-learn, which imports SciPy.
+LOADING = RLock()
 
 
 def __getattr__(part: str) -> Any:
     if part.startswith("_"):
         raise AttributeError(part)
-    with _loading:
-        globals()[part] = import_module(f"scipy.{part}")
+    with LOADING:
+        globals()[part] = [import_module(f"scipy.{name}") for name in (*CORE, part)][-1]
     return globals()[part]

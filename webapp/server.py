@@ -77,9 +77,8 @@ def prepare(listener: socket.socket, host: str) -> BaseWSGIServer | MultiSocketS
 
 
 def _load_the_rest() -> None:
-    """The first page needs no part of SciPy, and the first clip these."""
-    for part in ("fft", "ndimage", "special"):
-        getattr(scipy, part)
+    """The first page needs no SciPy, but the first clip does."""
+    assert scipy.fft
 
 
 def _name(host: str) -> str:

@@ -44,7 +44,8 @@ def folds_of(answers: NDArray[np.str_]) -> Ints:
 
 def cross_validated(cases: Sequence[Case], answers: Sequence[str]) -> F1:
     """Of all folds' predictions together. The folds depend on the answers alone, so that contexts are paired."""
-    from sklearn.metrics import f1_score
+    with scipy.LOADING:
+        from sklearn.metrics import f1_score
 
     given = np.array(answers)
     folds, foreseen = folds_of(given), given.copy()

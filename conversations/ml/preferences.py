@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ml import scipy
 from ml.arrays import Floats
 from ml.forests import Trees, arrays_of, descent, leaves
 from ml.threads import threads_for
@@ -88,7 +89,8 @@ def _principal(vectors: list[Floats]) -> tuple[Floats, Floats]:
     alike = np.array([each for each in vectors if len(each) == len(vectors[-1])], np.float32)
     if len(alike) <= COMPONENTS:
         return np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
-    from sklearn.utils.extmath import randomized_svd
+    with scipy.LOADING:
+        from sklearn.utils.extmath import randomized_svd
 
     centre, spread = alike.mean(axis=0), alike.std(axis=0)
     spread[spread < 1e-6] = np.inf
@@ -150,7 +152,8 @@ def grow_and_test(cases: Sequence[Case], answers: Sequence[str]) -> tuple[Forest
 
 
 def _grown(cases: Sequence[Case], answers: Sequence[str], *, oob_score: bool) -> tuple[Forest, Any]:
-    from sklearn.ensemble import RandomForestClassifier  # which the web server loads only once someone answers
+    with scipy.LOADING:
+        from sklearn.ensemble import RandomForestClassifier  # which the web server loads only once someone answers
 
     columns = Columns.fit(cases)
     fitted = RandomForestClassifier(TREES, max_leaf_nodes=MOST_LEAVES, oob_score=oob_score, random_state=0)

@@ -50,9 +50,10 @@ def test_no_part_of_scipy_delays_the_first_page():
 def test_threads_can_load_parts_of_scipy_at_once():
     """With SciPy's own lazy loading, this ends in a deadlock."""
     code = (
-        "import sys, time, concurrent.futures as futures; from ml import scipy; sys.setswitchinterval(1e-4)\n"
-        "parts = ['linalg', 'special', 'fft', 'ndimage', 'sparse', 'optimize', 'signal']\n"
-        "load = lambda n: time.sleep(0.005 * n) or getattr(scipy, parts[n]).__name__\n"
+        "import operator, sys, time, concurrent.futures as futures\n"
+        "from ml import scipy; sys.setswitchinterval(1e-4)\n"
+        "parts = ['sparse.csgraph', 'linalg', 'special', 'fft', 'ndimage', 'optimize', 'signal']\n"
+        "load = lambda n: time.sleep(0.005 * n) or operator.attrgetter(parts[n])(scipy).__name__\n"
         "print(*futures.ThreadPoolExecutor(7).map(load, range(7)))"
     )
     for _ in range(3):
