@@ -4,8 +4,10 @@ DESCRIBE = """
 import json
 from django.db import connection
 look, found = connection.introspection, {}
+# Django's own migrations give these wider ids than its models do. Earmark has no groups or permissions.
+unused = {"auth_group_permissions", "auth_user_groups", "auth_user_user_permissions"}
 with connection.cursor() as cursor:
-    for table in look.table_names():
+    for table in set(look.table_names()) - unused:
         columns = [(c.name, c.type_code, c.null_ok, c.default) for c in look.get_table_description(cursor, table)]
         rules = look.get_constraints(cursor, table).values()
         rules = {repr([each[key] for key in ("columns", "unique", "check", "foreign_key")]) for each in rules}
