@@ -35,7 +35,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
 
 class Numbers(renderers.JSONRenderer):
-    """For answers that are mostly long lists of numbers, which this writes ten times as fast."""
+    """For answers that are mostly long lists of numbers, which this writes several times as fast."""
 
     def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
         return msgspec.json.encode(data, enc_hook=str)

@@ -100,11 +100,8 @@ class Clustering:
 
     @cached_property
     def _suggested(self) -> Ints:
-        said, pool, suggestions = (
-            np.zeros(len(self.segments), int),
-            published_pool(self.tier.project),
-            shown_for(self.tier),
-        )
+        said = np.zeros(len(self.segments), int)
+        pool, suggestions = published_pool(self.tier.project), shown_for(self.tier)
         if pool and suggestions is not None and len(suggestions) == len(pool):
             rows = _rows_of(self._made, pool)
             said[rows[rows >= 0]] = suggestions["label"][rows >= 0]

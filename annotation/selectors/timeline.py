@@ -13,6 +13,7 @@ from annotation.models import Annotation, Completion, Fit, Recording, Tier
 from annotation.selectors.ratings import model_traces
 from annotation.selectors.rounds import current_fits, published_pool, suggestions_of
 from annotation.selectors.suggestions import open_pieces
+from annotation.selectors.voices import speaker_tier
 from ml.arrays import Floats
 from ml.time import Span
 
@@ -47,7 +48,7 @@ def lanes(
 
 
 def speakers_lane(recording: Recording, within: Span) -> Lane:
-    tier = recording.project.tiers.get(role=Tier.Role.SPEAKER)
+    tier = speaker_tier(recording.project)
     return Lane(tier, "", _contents(recording, tier, current_fits(recording.project), within, is_blind=False))
 
 

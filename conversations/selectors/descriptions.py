@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.formats.rows import TierInfo
 from annotation.models import Label, Project, Recording, Role, Tier
+from annotation.selectors.voices import speaker_tier
 from annotation.services.tiers import RATING_TIERS
 from annotation.services.veil import Veil
 from conversations.ml.figures import Lengths, Part, parts
@@ -16,7 +17,7 @@ from conversations.ml.said import STRETCH, Answer, covering, prevailing
 from conversations.ml.survey import Survey, Total, as_conversation
 from conversations.ml.turns import Conversation
 from conversations.selectors.surveys import survey_in, survey_of
-from conversations.selectors.talk import published, said_on, speaker_tier
+from conversations.selectors.talk import published, said_on
 from conversations.taxonomy import UNIT
 from ml.arrays import Ints, Mask, Records
 from ml.learning.coverage import touched

@@ -10,8 +10,9 @@ from annotation.models import Annotation, Project, Tier
 from annotation.selectors.exclusions import left_out_of
 from annotation.selectors.recordings import in_order, matching
 from annotation.selectors.rounds import current_fits, published_pool
+from annotation.selectors.voices import speaker_tier
 from conversations.ml.survey import Survey
-from conversations.selectors.talk import names_on, published, said_on, speaker_tier
+from conversations.selectors.talk import names_on, published, said_on
 from ml.arrays import Ints
 
 

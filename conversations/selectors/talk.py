@@ -10,6 +10,7 @@ from annotation.models import Project, Tier
 from annotation.selectors.ratings import RatingMarks, marks_of
 from annotation.selectors.rounds import published_pool
 from annotation.selectors.suggestions import open_pieces, stored_for
+from annotation.selectors.voices import speaker_tier
 from conversations.ml.said import SAID, traced
 from conversations.ml.turns import Talk
 from ml.arrays import Records
@@ -36,10 +37,6 @@ def talk_in(
         if label in names:  # or it was merged away meanwhile
             talk[recording].append(Talk(Span(start, end), names[label]))
     return dict(talk)
-
-
-def speaker_tier(project: Project) -> Tier:
-    return project.tiers.get(role=Tier.Role.SPEAKER)
 
 
 def names_on(tier: Tier) -> dict[int, str]:

@@ -36,7 +36,7 @@ def borda(scores: Sequence[Floats], weights: Sequence[float]) -> Floats:
 
 
 def _log_ranks(scores: Floats) -> Floats:
-    """Tied items share a rank, so identical segments are not ordered by accident. SciPy's takes four times as long."""
+    """Tied items share a rank, so identical segments are not ordered by accident. SciPy's ranking is slower."""
     _, index, counts = np.unique(scores, return_inverse=True, return_counts=True)
     logs: Floats = np.log(counts.cumsum() - (counts - 1) / 2)[index]
     return logs

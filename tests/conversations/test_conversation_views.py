@@ -6,9 +6,10 @@ from uuid import uuid4
 import pytest
 
 from annotation.models import BlindItem, Project
+from annotation.selectors.voices import speaker_tier
 from annotation.services import annotations, jobs, tiers
 from conversations.selectors import surveys
-from conversations.selectors.talk import Suggestions, published, speaker_tier, talk_in
+from conversations.selectors.talk import Suggestions, published, talk_in
 from conversations.services import studies
 from ml.speaker.known import SOMEONE_NEW
 from ml.time import Span
